@@ -1,0 +1,87 @@
+"""Reading plain or compressed files, and writing files whole or not at all."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import os
+import uuid
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from netlist_io.errors import InputError, OutputError
+
+MAX_BYTES = 2**30  # of one file, after decompression
+_CHUNK = 2**24
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+
+def uncompressed(path: Path) -> Path:
+    """The path without its compression suffix."""
+    return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
+
+
+def kind_of(path: Path) -> str:
+    """`.nets` for `a.nets`, `a.NETS` and `a.nets.gz`."""
+    return uncompressed(path).suffix.lower()
+
+
+def find(path: Path) -> Path | None:
+    """The file itself, or else the same file with or without compression."""
+    plain = uncompressed(path)
+    return next(filter(os.path.isfile, [path, plain, *(Path(f"{plain}{suffix}") for suffix in _OPENERS)]), None)
+
+
+def read_bytes(path: Path) -> bytearray:
+    data = bytearray()
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            while chunk := stream.read(_CHUNK):
+                data += chunk
+                if len(data) > MAX_BYTES:
+                    raise InputError(f"is larger than the limit of {MAX_BYTES:,} bytes after decompression", path)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"truncated or corrupt ({error}); copy it again"
+        raise InputError(f"cannot be read: {cause}", path) from error
+    if b"\0" in data:
+        raise InputError("holds NUL bytes; save it as UTF-8 text, or name it .gz, .xz or .bz2 if compressed", path)
+    if data.startswith(codecs.BOM_UTF8):
+        del data[: len(codecs.BOM_UTF8)]
+    return data
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that is one of `inputs`, would hide one, or cannot be written."""
+    for source in inputs:
+        if path.resolve() in (source.resolve(), uncompressed(source).resolve()):
+            raise OutputError(f"{path}: would replace the input {source}; choose another output")
+    if not path.parent.is_dir():
+        raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
+    if path.exists() and not path.is_file():
+        raise OutputError(f"{path}: is not a regular file; choose another output")
+    if not os.access(path.parent, os.W_OK):
+        raise OutputError(f"{path}: the folder is not writable; choose another output")
+
+
+def write_atomically(path: Path, data: bytes, inputs: Iterable[Path] = ()) -> None:
+    """Write `data`, compressed if the suffix says so. A reader sees the old file or the new one, never a part."""
+    check_writable(path, inputs)
+    compressors: dict[str, Callable[[bytes], bytes]] = {
+        ".gz": lambda plain: gzip.compress(plain, mtime=0),
+        ".xz": lzma.compress,
+        ".bz2": bz2.compress,
+    }
+    target = path.resolve()  # A symbolic link stays a link.
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(compressors.get(path.suffix.lower(), bytes)(data))
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
+    finally:
+        partial.unlink(missing_ok=True)

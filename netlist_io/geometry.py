@@ -1,0 +1,95 @@
+"""Operations on many boxes at once. A box is left, bottom, right, top."""
+
+import numpy as np
+
+from netlist_io.design import TOLERANCE, Array
+from netlist_io.jit import kernel
+
+
+def areas(boxes: Array) -> Array:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def starts(counts: Array) -> Array:
+    """Where each of consecutive runs of the given lengths starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+
+
+def ragged_range(counts: Array) -> tuple[Array, Array]:
+    """For consecutive runs of the given lengths: each element's run, and its position in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - starts(counts)[run]
+
+
+@kernel
+def _join(a: Array, b: Array, span_a: Array, span_b: Array, start: Array, members: Array, side: int, most: int,
+          pairs: Array) -> int:  # fmt: skip
+    count = 0
+    for i in range(len(a)):
+        found = 0
+        for y in range(span_a[i, 1], span_a[i, 3] + 1):
+            for x in range(span_a[i, 0], span_a[i, 2] + 1):
+                for k in range(start[y * side + x], start[y * side + x + 1]):
+                    if found == most:
+                        break
+                    j = members[k]
+                    wide = min(a[i, 2], b[j, 2]) - max(a[i, 0], b[j, 0]) > TOLERANCE
+                    tall = min(a[i, 3], b[j, 3]) - max(a[i, 1], b[j, 1]) > TOLERANCE
+                    # Two boxes may share many buckets; only the lowest, leftmost one reports them.
+                    if wide and tall and max(span_a[i, 0], span_b[j, 0]) == x and max(span_a[i, 1], span_b[j, 1]) == y:
+                        if count < len(pairs):
+                            pairs[count, 0], pairs[count, 1] = i, j
+                        count += 1
+                        found += 1
+    return count
+
+
+def overlaps(a: Array, b: Array, most: int = -1) -> tuple[Array, Array]:
+    """The index pairs of boxes in `a` and `b` that share area, ordered by `a`; at most `most` for each box of `a`."""
+    if not len(a) or not len(b):
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
+    side = int(len(b) ** 0.5) + 1
+    low, high = np.quantile(b[:, :2], 0.01, 0), np.quantile(b[:, 2:], 0.99, 0)  # Strays must not stretch the grid.
+    origin, pitch = np.tile(low, 2), np.tile(np.maximum(high - low, TOLERANCE) / side, 2)
+    span_a, span_b = (np.clip((boxes - origin) / pitch, 0, side - 1).astype(np.int32, order="C") for boxes in (a, b))
+    columns = span_b[:, 2] - span_b[:, 0] + 1
+    box, k = ragged_range(columns * (span_b[:, 3] - span_b[:, 1] + 1))
+    bucket = (span_b[box, 1] + k // columns[box]) * side + span_b[box, 0] + k % columns[box]
+    start, members = starts(np.bincount(bucket, minlength=side * side)), box[np.argsort(bucket, kind="stable")]
+    a, b = np.ascontiguousarray(a, float), np.ascontiguousarray(b, float)
+    pairs = np.empty((len(a) + len(b), 2), np.int32)
+    while (count := _join(a, b, span_a, span_b, start, members, side, most, pairs)) > len(pairs):
+        pairs = np.empty((count, 2), np.int32)
+    return pairs[:count, 0], pairs[:count, 1]
+
+
+def overlapping_others(boxes: Array) -> tuple[Array, Array]:
+    """The boxes that overlap another one, each with one such box."""
+    first, second = overlaps(boxes, boxes, most=2)  # One of the two may be the box itself.
+    first, second = first[first != second], second[first != second]
+    first, once = np.unique(first, return_index=True)
+    return first, second[once]
+
+
+def carve(strips: Array, cutters: Array) -> tuple[Array, Array]:
+    """What is left of the strips when each cutter takes out the full height of those that it overlaps.
+
+    Returns each piece's strip and box, ordered by strip and then from left to right.
+    """
+    strip, cutter = overlaps(strips, cutters)
+    every = np.arange(len(strips))
+    edges = np.clip(cutters[cutter][:, ::2], strips[strip, :1], strips[strip, 2:3])
+    # Sweep each strip, counting what covers x. Its own ends count as the edges of cutters.
+    owner = np.concatenate([strip, every, strip, every])
+    x = np.concatenate([edges[:, 0], strips[:, 2], edges[:, 1], strips[:, 0]])
+    order = np.lexsort((x, owner))
+    owner, x, cover = owner[order], x[order], np.cumsum(np.repeat([1, -1], len(x) // 2)[order])
+    free = np.flatnonzero((cover[:-1] < 0) & (np.diff(x) > TOLERANCE))
+    return owner[free], np.column_stack([x[free], strips[owner[free], 1], x[free + 1], strips[owner[free], 3]])
+
+
+def uncovered(outline: Array, boxes: Array) -> Array:
+    """Disjoint boxes that make up the part of `outline` that none of `boxes` covers."""
+    y = np.unique(np.concatenate([outline[1::2], boxes[:, 1::2].ravel()]))
+    slabs = np.column_stack(np.broadcast_arrays(outline[0], y[:-1], outline[2], y[1:]))
+    return carve(slabs[np.diff(y) > TOLERANCE], boxes)[1]

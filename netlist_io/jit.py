@@ -1,0 +1,21 @@
+"""The numba settings that every kernel shares."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+from numba.extending import register_jitable
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# Not full fastmath: that would let the compiler delete the guards against NaN.
+_ROUNDING_FREEDOM = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+#: Called from Python, with IEEE arithmetic.
+kernel: Decorator = njit(cache=True, nogil=True, **_COMMON)
+#: Called from Python; its `prange` loops run on numba's threads.
+threaded_kernel: Decorator = njit(cache=True, parallel=True, fastmath=_ROUNDING_FREEDOM, **_COMMON)
+#: The work for one net, cell or move. It allocates nothing, so a kernel on any device can call it, and
+#: needs no reference counting, which would cost more than the work.
+body: Decorator = register_jitable(fastmath=_ROUNDING_FREEDOM, forceinline=True, _nrt=False, **_COMMON)

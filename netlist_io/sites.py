@@ -1,0 +1,39 @@
+"""Which sites of a design's rows are free to take cells."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from netlist_io.design import TOLERANCE, Array, Rows
+from netlist_io.geometry import carve, overlaps
+from netlist_io.jit import kernel
+
+
+@kernel
+def _keep_first_of_each_clash(later: Array, earlier: Array, keep: Array) -> None:
+    for k in range(len(later)):
+        if keep[earlier[k]]:
+            keep[later[k]] = False
+
+
+def disjoint_rows(rows: Rows) -> Rows:
+    """The rows from bottom to top and left to right, less each one that overlaps a row already kept."""
+    rows = rows[np.lexsort((-rows.sites, rows.height, rows.x, rows.y))]
+    first, second = overlaps(rows.boxes, rows.boxes)
+    keep = np.ones(len(rows), bool)
+    _keep_first_of_each_clash(first[first > second], second[first > second], keep)
+    return rows[keep]
+
+
+def free_segments(rows: Rows, obstacles: Array) -> Rows:
+    """The runs of whole sites that no obstacle touches, from bottom to top and left to right."""
+    rows = disjoint_rows(rows)
+    row, boxes = carve(rows.boxes, obstacles)
+    rows = rows[row]
+    first = sites_needed(boxes[:, 0] - rows.x, rows.pitch)
+    last = np.floor((boxes[:, 2] - rows.x + TOLERANCE / 2) / rows.pitch).astype(np.int64)
+    return replace(rows, x=rows.x + first * rows.pitch, sites=last - first)[last > first]
+
+
+def sites_needed(width: Array, pitch: Array | float) -> Array:
+    return np.ceil((width - TOLERANCE / 2) / pitch).astype(np.int64)
