@@ -50,7 +50,9 @@ def overlaps(a: Array, b: Array, most: int = -1) -> tuple[Array, Array]:
         return np.zeros(0, np.int32), np.zeros(0, np.int32)
     side = int(len(b) ** 0.5) + 1
     low, high = np.quantile(b[:, :2], 0.01, 0), np.quantile(b[:, 2:], 0.99, 0)  # Strays must not stretch the grid.
-    origin, pitch = np.tile(low, 2), np.tile(np.maximum(high - low, TOLERANCE) / side, 2)
+    # Buckets no smaller than the RMS box hold a few entries for each box, however the boxes pile up.
+    typical = np.sqrt((np.minimum(b[:, 2:] - b[:, :2], high - low) ** 2).mean(0))
+    origin, pitch = np.tile(low, 2), np.tile(np.maximum((high - low) / side, typical + TOLERANCE), 2)
     span_a, span_b = (np.clip((boxes - origin) / pitch, 0, side - 1).astype(np.int32, order="C") for boxes in (a, b))
     columns = span_b[:, 2] - span_b[:, 0] + 1
     box, k = ragged_range(columns * (span_b[:, 3] - span_b[:, 1] + 1))

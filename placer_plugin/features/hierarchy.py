@@ -1,0 +1,132 @@
+"""The virtual-node hierarchy: movable cells are matched into clusters, and those again, up to a single top node."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from netlist_io.design import Array, Design
+from netlist_io.geometry import starts
+from netlist_io.jit import kernel
+
+_LARGEST_BINDING_NET = 30  # A net with more members says little about which of them belong together.
+_AREA_CAP = 5  # times the mean area of the level's nodes
+_FEWEST_NODES = 12  # Fewer than this all join the top node.
+
+
+@dataclass(frozen=True)
+class Level:
+    links: sparse.csr_array  # (nets, nodes): the nets that join a node to another node or to a fixed cell
+    anchored: Array  # (nets,) bool: the net also has a fixed pin
+    area: Array  # (nodes,)
+    parent: Array  # (nodes,) index into the next level, ascending
+
+    @property
+    def degree(self) -> Array:
+        return np.bincount(self.links.indices, minlength=len(self.area))
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Level 0 is the movable cells, and the last level's parent is the top node.
+
+    Each level is ordered so that a node's children are consecutive. Connected cells are therefore close
+    in memory, which the kernels' speed depends on.
+    """
+
+    cells: Array  # the design's index of each level-0 node
+    levels: list[Level]
+
+    @property
+    def level_start(self) -> Array:
+        """Where each level starts when all nodes are numbered together; the last entry is the top node."""
+        return starts(np.array([len(level.area) for level in self.levels]))
+
+    @property
+    def parent(self) -> Array:
+        """The parent of each node but the top one, in that numbering."""
+        above = zip(self.levels, self.level_start[1:], strict=True)
+        return np.concatenate([level.parent + start for level, start in above])
+
+
+@kernel
+def _match(net_start: Array, net_nodes: Array, node_start: Array, node_nets: Array, area: Array, cap: float,
+           order: Array, parent: Array) -> int:  # fmt: skip
+    """Each node joins the neighbour with the most connection per joined area. Returns the number of clusters."""
+    load, score, seen = np.zeros(len(area)), np.zeros(len(area)), np.zeros(len(area), np.int32)
+    count, loner = 0, -1
+    for node in order:
+        if parent[node] >= 0:
+            continue
+        neighbours = 0
+        for link in range(node_start[node], node_start[node + 1]):
+            first, last = net_start[node_nets[link]], net_start[node_nets[link] + 1]
+            for pin in range(first, last if last - first <= _LARGEST_BINDING_NET else first):
+                other = net_nodes[pin]
+                if other != node:
+                    if score[other] == 0:
+                        seen[neighbours] = other
+                        neighbours += 1
+                    score[other] += 1 / (last - first - 1)
+        best, best_score = -1, 0.0
+        for k in range(neighbours):
+            other = seen[k]
+            joined = area[node] + (area[other] if parent[other] < 0 else load[parent[other]])
+            if joined <= cap and score[other] / joined > best_score:
+                best, best_score = other, score[other] / joined
+            score[other] = 0
+        if neighbours == 0:  # Unconnected nodes pair up, so that every level shrinks.
+            best, loner = (loner, -1) if loner >= 0 else (-1, node)
+        if best >= 0 and parent[best] >= 0:
+            parent[node] = parent[best]
+        else:
+            parent[node] = count
+            if best >= 0:
+                parent[best], load[count] = count, area[best]
+            count += 1
+        load[parent[node]] += area[node]
+    return count
+
+
+def _regroup(links: sparse.csr_array, column: Array, columns: int) -> sparse.csr_array:
+    """Rename the columns; several that get one name become one link."""
+    merged = sparse.csr_array((links.data.copy(), column[links.indices], links.indptr.copy()), (links.shape[0], columns))
+    merged.sum_duplicates()
+    merged.data[:] = 1
+    return merged
+
+
+def build_hierarchy(design: Design, seed: int) -> Hierarchy:
+    random = np.random.default_rng(seed)
+    cells = np.flatnonzero(~design.fixed)
+    pins = np.ones(len(design.pin_cell), np.float32), design.pin_cell, design.net_start
+    links = sparse.csr_array(pins, (design.nets, design.cells))[:, cells]
+    anchored = np.diff(links.indptr) < np.diff(design.net_start)
+    area = np.maximum(design.size[cells].prod(1), 1e-3 * design.rows.pitch.min() * design.rows.height.min())
+    parent, count, cap = np.arange(len(cells), dtype=np.int32), len(cells), _AREA_CAP
+    levels: list[Level] = []
+    while not levels or count > 1:
+        links, area = _regroup(links, parent, count), np.bincount(parent, area, count)
+        cut = np.diff(links.indptr) + anchored > 1  # Only the nets that leave a node hold it.
+        links, anchored = links[cut], anchored[cut]
+        by_node, parent = links.tocsc(), np.full(len(area), -1, np.int32)
+        arrays = (a.astype(np.int32) for a in (links.indptr, links.indices, by_node.indptr, by_node.indices))
+        count = _match(*arrays, area, cap * area.mean(), random.permutation(len(area)), parent)
+        if count < _FEWEST_NODES:
+            parent[:], count = 0, 1
+        if count > 0.8 * len(area):
+            cap *= 2
+        levels.append(Level(links, anchored, area, parent))
+    return _with_siblings_together(cells, levels)
+
+
+def _with_siblings_together(cells: Array, levels: list[Level]) -> Hierarchy:
+    rank, ordered = np.zeros(1, np.int32), []
+    for level in reversed(levels):
+        parent = rank[level.parent]
+        order = np.argsort(parent, kind="stable")
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        links = sparse.csr_array((level.links.data, rank[level.links.indices], level.links.indptr), level.links.shape)
+        ordered.append(Level(links, level.anchored, level.area[order], parent[order]))
+    return Hierarchy(cells[order], ordered[::-1])

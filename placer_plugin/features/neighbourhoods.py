@@ -1,0 +1,97 @@
+"""Hop counts and persistence images of each cell's neighbourhood along driver-to-sink edges.
+
+The filtration is the hop distance from the cell, so neither depends on a placement.
+"""
+
+import numpy as np
+from numba import get_num_threads, prange
+from scipy import sparse
+
+from netlist_io.design import Array
+from netlist_io.jit import body, threaded_kernel
+
+HOPS = 6
+IMAGE_SIDE = 5
+HUB_DEGREE = 100  # A cell with this many edges has its own neighbourhood but is in nobody else's.
+MOST_CELLS = 2000  # A neighbourhood stops growing here, which keeps the time linear in the design's size.
+
+
+@body
+def _explore(root: int, start: Array, target: Array, hub: Array, hop: Array, found: Array) -> int:
+    """Search breadth first, listing cells in `found` and their distance in `hop`. Returns how many."""
+    found[0], hop[root] = root, 0
+    count, done = 1, 0
+    while done < count and hop[found[done]] < HOPS:
+        cell = found[done]
+        done += 1
+        for edge in range(start[cell], start[cell + 1]):
+            other = target[edge]
+            if hop[other] < 0 and not hub[other] and count < MOST_CELLS:
+                found[count], hop[other] = other, hop[cell] + 1
+                count += 1
+    return count
+
+
+@body
+def _leader(leaders: Array, cell: int) -> int:
+    while leaders[cell] != cell:
+        leaders[cell] = leaders[leaders[cell]]
+        cell = leaders[cell]
+    return cell
+
+
+@body
+def _count_cycles(found: Array, start: Array, target: Array, hop: Array, leaders: Array, cycles: Array) -> None:
+    """cycles[a, b] becomes the number of independent cycles among the cells from hop a to hop b."""
+    for lowest in range(HOPS + 1):
+        for cell in found:
+            leaders[cell] = cell
+        for cell in found:
+            if hop[cell] < lowest:
+                continue
+            for edge in range(start[cell], start[cell + 1]):
+                other = target[edge]
+                # Each edge is taken once, at its end that is farther from the root.
+                if lowest <= hop[other] < hop[cell] or (hop[other] == hop[cell] and other < cell):
+                    first, second = _leader(leaders, cell), _leader(leaders, other)
+                    leaders[first] = second
+                    if first == second:
+                        for highest in range(hop[cell], HOPS + 1):
+                            cycles[lowest, highest] += 1
+
+
+@threaded_kernel
+def _survey(start: Array, target: Array, both_start: Array, both_target: Array, hub: Array, hop: Array,
+            leaders: Array, found: Array, counts: Array, cycles: Array) -> None:  # fmt: skip
+    for worker in prange(len(hop)):
+        for root in range(np.int64(worker), len(counts), len(hop)):
+            cells = found[worker, : _explore(root, start, target, hub, hop[worker], found[worker])]
+            if len(cycles):
+                _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], cycles[root])
+            for cell in cells:
+                counts[root, hop[worker, cell]] += 1
+                hop[worker, cell] = -1
+
+
+def survey(edges: sparse.csr_array, with_cycles: bool) -> tuple[Array, Array]:
+    """Along `edges`: the (cells, HOPS) cell counts, and the diagram of one-dimensional extended persistence.
+
+    diagram[cell, a, b] counts the cycles that reach from hop a to hop b.
+    """
+    cells, workers = edges.shape[0], get_num_threads()
+    both = (edges + edges.T).tocsr()
+    counts = np.zeros((cells, HOPS + 1), np.int32)
+    cycles = np.zeros((cells if with_cycles else 0, HOPS + 1, HOPS + 1), np.int32)
+    arrays = (a.astype(np.int32) for a in (edges.indptr, edges.indices, both.indptr, both.indices))
+    scratch = (np.full((workers, length), -1, np.int32) for length in (cells, cells, MOST_CELLS))
+    _survey(*arrays, np.diff(both.indptr) >= HUB_DEGREE, *scratch, counts, cycles)
+    # The cycles within [a, b] are the diagram's points inside that interval, so differences give the points.
+    return counts[:, 1:], -np.diff(np.diff(cycles, axis=2, prepend=0), axis=1, append=0)
+
+
+def persistence_images(diagram: Array) -> Array:
+    """(cells, IMAGE_SIDE ** 2): Gaussians over (first hop, persistence), weighted by persistence."""
+    first, last = np.indices((HOPS + 1, HOPS + 1)).reshape(2, -1, 1)
+    x, y = (np.indices((IMAGE_SIDE, IMAGE_SIDE)).reshape(2, 1, -1) + 0.5) * HOPS / IMAGE_SIDE
+    blur = np.exp(-((first - x) ** 2 + (last - first - y) ** 2) / 2) / (2 * np.pi) * (last - first) / HOPS
+    return diagram.reshape(len(diagram), (HOPS + 1) ** 2).astype(np.float32) @ blur.astype(np.float32)

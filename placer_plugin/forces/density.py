@@ -1,0 +1,123 @@
+"""Electrostatic density: cells are charges on a grid of bins, and the field pushes them apart.
+
+A grid is (resources, rows + PAD_ROWS, columns + PAD_COLUMNS). The padding lets a cell always work on whole
+quads and on the same number of rows; it only ever receives zeros.
+"""
+
+import numpy as np
+from numba import prange
+from scipy import fft
+
+from netlist_io.design import Array
+from netlist_io.jit import body, threaded_kernel
+from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, store, total
+
+PAD_ROWS, PAD_COLUMNS = 2, 4
+# The columns of a footprint: its size in bins, its charge per bin, and the grid that it belongs to.
+WIDTH, HEIGHT, DENSITY, RESOURCE = range(4)
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+
+
+@body
+def _corner(xy: Array, footprint: Array, node: int, scale: Array, rows: int, stride: int) -> tuple[float, float, int]:
+    """The footprint's corner within its first bin, and that bin's flat index. It is slid inside the grid."""
+    width, height = footprint[node, WIDTH], footprint[node, HEIGHT]
+    x = max(min(xy[node, 0] * scale[0] - width * _HALF, np.float32(stride - PAD_COLUMNS) - width), _ZERO)
+    y = max(min(xy[node, 1] * scale[1] - height * _HALF, np.float32(rows - PAD_ROWS) - height), _ZERO)
+    column, row = np.int32(x), np.int32(y)
+    return x - np.float32(column), y - np.float32(row), (np.int32(footprint[node, RESOURCE]) * rows + row) * stride + column
+
+
+@body
+def _across(left: float, width: float, column: int) -> Quad:
+    """How much of four consecutive columns an interval covers."""
+    edges = quad(0, 1, 2, 3) + column
+    return larger(smaller(edges + 1, left + width) - larger(edges, left), 0)
+
+
+@body
+def _along(bottom: float, height: float, row: int) -> float:
+    return max(min(bottom + height, np.float32(row) + _ONE) - max(bottom, np.float32(row)), _ZERO)
+
+
+@body
+def deposit_node(xy: Array, footprint: Array, node: int, scale: Array, grid: Array) -> None:
+    stride, width, height = grid.shape[2], footprint[node, WIDTH], footprint[node, HEIGHT]
+    left, bottom, first = _corner(xy, footprint, node, scale, grid.shape[1], stride)
+    for column in range(0, np.int32(left + width) + 1, 4):
+        charge = _across(left, width, column) * footprint[node, DENSITY]
+        for row in range(np.int32(height) + 2):
+            at = first + row * stride + column
+            store(grid, at, load(grid, at) + charge * _along(bottom, height, row))
+
+
+@body
+def field_on_node(xy: Array, footprint: Array, node: int, scale: Array, slope_x: Array, slope_y: Array) -> tuple[float, float]:
+    """The gradient of the electrostatic energy with respect to the node's position."""
+    stride, width, height = slope_x.shape[2], footprint[node, WIDTH], footprint[node, HEIGHT]
+    left, bottom, first = _corner(xy, footprint, node, scale, slope_x.shape[1], stride)
+    sum_x = sum_y = splat(0)
+    for column in range(0, np.int32(left + width) + 1, 4):
+        covered = _across(left, width, column)
+        for row in range(np.int32(height) + 2):
+            at, share = first + row * stride + column, covered * _along(bottom, height, row)
+            sum_x, sum_y = sum_x + share * load(slope_x, at), sum_y + share * load(slope_y, at)
+    return total(sum_x) * footprint[node, DENSITY], total(sum_y) * footprint[node, DENSITY]
+
+
+@threaded_kernel
+def deposit(xy: Array, footprint: Array, first: int, last: int, scale: Array, layers: Array) -> None:
+    """Add the charge of nodes `first:last`. Each thread has its own layer of grids, so sums are repeatable."""
+    for layer in prange(len(layers)):
+        grid, count = layers[layer], last - first
+        for node in range(first + count * np.int64(layer) // len(layers), first + count * (np.int64(layer) + 1) // len(layers)):
+            deposit_node(xy, footprint, np.uint32(node), scale, grid)
+
+
+@threaded_kernel
+def collect(layers: Array, base: Array, density: Array, excess: Array) -> None:
+    """Empty the layers into `density`, on top of `base`. `excess` is each grid row's charge above 1 a bin."""
+    for row in prange(density.shape[1]):
+        over = _ZERO
+        for resource in range(len(density)):
+            for column in range(density.shape[2]):
+                density[resource, row, column] = base[resource, row, column]
+            for layer in range(len(layers)):
+                for column in range(density.shape[2]):
+                    density[resource, row, column] += layers[layer, resource, row, column]
+                    layers[layer, resource, row, column] = 0
+            for column in range(density.shape[2]):
+                over += max(density[resource, row, column] - _ONE, _ZERO)
+        excess[row] = over
+
+
+def poisson_weights(bins: Array, pitch: Array) -> Array:
+    """What turns the density's cosine coefficients into the potential's. `bins` and `pitch` are (x, y)."""
+    x, y = ((np.pi * np.arange(count) / (count * length)) ** 2 for count, length in zip(bins, pitch, strict=True))
+    squared_frequency = x + y[:, None]
+    squared_frequency[0, 0] = np.inf
+    return (1 / squared_frequency).astype(np.float32)
+
+
+def solve_potential(density: Array, weights: Array) -> Array:
+    """Solve Poisson's equation for each resource, with no flux through the core's edge."""
+    coefficients = fft.dctn(density, axes=(1, 2))
+    coefficients *= weights
+    return fft.idctn(coefficients, axes=(1, 2), overwrite_x=True)
+
+
+@threaded_kernel
+def differentiate(potential: Array, scale: Array, slope_x: Array, slope_y: Array) -> None:
+    """Central differences, times a bin's area so that charges can be counted in bins."""
+    resources, rows, columns = potential.shape
+    for row in prange(rows):
+        below, above = max(np.int64(row) - 1, 0), min(np.int64(row) + 1, rows - 1)
+        x_factor, y_factor = _HALF / scale[1], _HALF / scale[0]
+        for resource in range(resources):
+            line, out = potential[resource, row], slope_x[resource, row]
+            for column in range(columns - 2):
+                out[column + 1] = (line[column + 2] - line[column]) * x_factor
+            out[0], out[columns - 1] = (line[1] - line[0]) * x_factor, (line[-1] - line[-2]) * x_factor
+            for column in range(columns):
+                rise = potential[resource, above, column] - potential[resource, below, column]
+                slope_y[resource, row, column] = rise * y_factor

@@ -1,0 +1,33 @@
+"""The controller that steers a frozen processor between loops."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+_WIDTH = 32
+_LONGEST_UNROLL = 256
+_REFERENCE_NODES = 1e4
+
+
+class Controller(nn.Module):
+    """Feature-wise affine modulation (FiLM): h becomes h * (1 + scale) + shift, alike for all nodes of a graph.
+
+    Scale and shift come from the graph's size, the loop index and any `signals` that the task adds. The
+    head starts at zero, so an untrained controller changes nothing.
+    """
+
+    def __init__(self, width: int, signals: int = 0) -> None:
+        super().__init__()
+        self.condition = nn.Sequential(nn.Linear(4 + signals, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU())
+        self.head = nn.Linear(_WIDTH, 2 * width)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, hidden: tuple[Tensor, ...], nodes: int, loop: int, signals: Tensor | None = None) -> tuple[Tensor, ...]:
+        """Modulate each (rows, width) tensor of `hidden`."""
+        phase = loop / _LONGEST_UNROLL
+        size = math.log(nodes) / math.log(_REFERENCE_NODES)
+        context = hidden[0].new_tensor([size, phase, math.sin(math.tau * phase), math.cos(math.tau * phase)])
+        scale, shift = self.head(self.condition(context if signals is None else torch.cat([context, signals]))).chunk(2)
+        return tuple(torch.addcmul(shift, part, 1 + scale) for part in hidden)

@@ -1,0 +1,1 @@
+"""The placement network, and the loop in which it moves cells."""

@@ -1,0 +1,76 @@
+"""What the placement network reads: the hypergraph, each node's features, and how far the run has come."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from netlist_io.design import Array
+from placer_plugin.features import CELL_GROUPS, NET_GROUPS
+from placer_plugin.forces import senses
+from placer_plugin.looped import Hidden
+from placer_plugin.network.dehnn import Hypergraph
+from placer_plugin.network.problem import Problem
+
+CONTEXT = 4
+PROGRESS, OVERFLOW, SIZE, DEPTH = range(CONTEXT)
+_VIRTUAL_FEATURES = 3
+_TYPICAL_CELLS, _TYPICAL_LOOPS = 20_000, 20
+
+
+@dataclass(frozen=True)
+class Inputs:
+    graph: Hypergraph
+    nodes: Hidden  # for cells, nets and virtual nodes: the live readings of `senses`, then the fixed features
+    context: Tensor  # (CONTEXT,)
+    layout: Tensor  # (cells, 2): the two smoothest eigenvectors, turned to face the fixed pins
+
+
+def input_columns(cell_groups: tuple[str, ...], net_groups: tuple[str, ...]) -> tuple[int, ...]:
+    fixed = sum(CELL_GROUPS[g][0] for g in cell_groups), sum(NET_GROUPS[g][0] for g in net_groups), _VIRTUAL_FEATURES
+    return tuple(live + count for live, count in zip(senses.COLUMNS, fixed, strict=True))
+
+
+def build_inputs(problem: Problem, cell_groups: tuple[str, ...], net_groups: tuple[str, ...]) -> Inputs:
+    features, wiring, cells = problem.features, problem.wiring, len(problem.cells)
+    pin_net, movable = np.repeat(np.arange(len(wiring.nets)), np.diff(wiring.start)), wiring.pin_node >= 0
+    parent = features.hierarchy.parent - cells
+    pins = wiring.pin_node[movable], pin_net[movable], wiring.pin_is_driver[movable]
+    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:])
+    fixed = features.of_cells(cell_groups)[problem.cells], features.of_nets(net_groups)[wiring.nets], _virtual(problem)
+    # Features are centred on the design's own means, so that weights carry over between libraries.
+    centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
+    nodes = (np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, senses.COLUMNS, strict=True))
+    layout = _facing_fixed_pins(problem, features.eigenvectors[problem.cells, :2], pin_net)
+    context = np.array([0, 1, 0, 0], np.float32)
+    return Inputs(graph, tuple(map(torch.from_numpy, nodes)), torch.from_numpy(context), torch.from_numpy(layout))
+
+
+def start_run(inputs: Inputs, loops: int) -> None:
+    """Clear what an earlier run left, for one that is planned to take `loops`."""
+    for part, live in zip(inputs.nodes, senses.COLUMNS, strict=True):
+        part[:, :live] = 0
+    # Both are held to the range that training covers.
+    size = np.clip(np.log(len(inputs.layout) / _TYPICAL_CELLS), -1.5, 1.5)
+    inputs.context[:] = inputs.context.new_tensor([0, 1, size, np.clip(np.log(loops / _TYPICAL_LOOPS), -0.7, 0.7)])
+
+
+def _virtual(problem: Problem) -> Array:
+    """Each virtual node's height in the hierarchy, its area, and the nets that leave it for that area."""
+    hierarchy, cells = problem.features.hierarchy, len(problem.cells)
+    height = np.repeat(np.arange(len(hierarchy.levels) + 1), [*np.diff(hierarchy.level_start), 1])[cells:]
+    degree, area = np.log(problem.inertia[cells:]).T
+    return np.column_stack([2 * height / len(hierarchy.levels), area / 4, degree - area / 2])
+
+
+def _facing_fixed_pins(problem: Problem, layout: Array, pin_net: Array) -> Array:
+    """The rotation or reflection of `layout` that brings cells nearest to the fixed pins on their nets."""
+    wiring = problem.wiring
+    fixed = wiring.pin_node < 0
+    pull = np.zeros((len(wiring.nets), 2))
+    np.add.at(pull, pin_net[fixed], wiring.pin_offset[fixed] / problem.extent - 0.5)
+    pulled = ~fixed & pull.any(1)[pin_net]
+    net = pin_net[pulled]
+    left, _, right = np.linalg.svd(layout[wiring.pin_node[pulled]].T @ (pull[net] / np.diff(wiring.start)[net, None]))
+    return np.einsum("ij,jk->ik", layout, left @ right).astype(np.float32)

@@ -1,0 +1,69 @@
+"""Global placement: the network looped over a design."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from netlist_io.design import Array
+from netlist_io.errors import PlacementError
+from placer_plugin.forces import dials
+from placer_plugin.network import pacing
+from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs, start_run
+from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.network.problem import Problem
+from placer_plugin.network.state import State
+
+_START_NOISE = 0.001  # of the core; it parts cells that the features cannot tell apart
+
+
+class DivergenceError(PlacementError):
+    """The loop's forces stopped being finite."""
+
+
+@dataclass(frozen=True)
+class GlobalPlacement:
+    xy: Array  # all cells' corners. The macros' are legal.
+    loops: int
+    steps: int
+    overflow: float
+
+
+@torch.no_grad()
+def run_loops(network: PlacementNetwork, problem: Problem, inputs: Inputs, settle_macros: Callable[[Array], Array], *,
+              loops: int | None, seed: int, threads: int,
+              after_loop: Callable[[float], None] | None = None) -> GlobalPlacement:  # fmt: skip
+    """Place in exactly `loops` loops, or in as many as the design turns out to need.
+
+    `settle_macros` makes the macros among some corners legal. Late in the run they are held there, so that
+    the standard cells can still arrange themselves around them. `after_loop` is told the progress.
+    """
+    random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(problem)
+    start_run(inputs, planned)
+    hidden = network.encoder(inputs)
+    offsets, first_weight = network.encoder.starting_point(inputs)
+    centres = 0.5 + np.nan_to_num(offsets.numpy()) + _START_NOISE * random.standard_normal(offsets.shape)
+    state = State(problem, centres * problem.extent, random, threads)
+    pace = pacing.Pacing(problem, state, planned, loops is None, first_weight)
+    macro, settled = problem.features.design.macro, None
+    done, status = 0, pacing.RUNNING
+    while status != pacing.FINISHED:
+        inputs.context[PROGRESS], inputs.context[OVERFLOW] = pace.midpoint, state.dials[dials.OVERFLOW]
+        hidden = network.loop(hidden, inputs, state.cells, done, inputs.context[OVERFLOW : OVERFLOW + 1])
+        pace.begin_loop(network.readout(hidden, inputs))
+        for _ in range(pacing.STEPS_PER_LOOP):
+            state.step()
+        state.sense(*inputs.nodes)
+        done, status = done + 1, pace.end_loop()
+        if status == pacing.DIVERGED:
+            raise DivergenceError(f"{problem.features.design.name}: the loop diverged; look for extreme sizes or weights")
+        if status == pacing.SETTLE_MACROS:
+            settled = settle_macros(problem.corners(state.centres))
+            state.pin(macro[problem.cells], problem.centres(settled))
+            pace.macros_settled()
+        if after_loop:
+            after_loop(min(float(pace.progress), 1))
+    xy = problem.corners(state.centres)
+    xy = settle_macros(xy) if settled is None else np.where(macro[:, None], settled, xy)
+    return GlobalPlacement(xy, done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]))

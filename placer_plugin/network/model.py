@@ -1,0 +1,117 @@
+"""The placement network: encoder, DE-HNN processor and readout on the looped core.
+
+Its outputs are gates: bounded factors on the quantities of an electrostatic placer. An untrained readout
+gives 1 for every gate, which is a sound placer already.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from placer_plugin.features import CELL_GROUPS, NET_GROUPS
+from placer_plugin.looped import Controller, Hidden, LoopedNetwork
+from placer_plugin.network.dehnn import DehnnLayer
+from placer_plugin.network.inputs import CONTEXT, PROGRESS, SIZE, Inputs, input_columns
+
+_KNOTS = 5  # of the piecewise-linear schedules over a run's progress
+_NODE_BOUND, _DESIGN_BOUND, _START_BOUND = 1.5, 2.5, 3.0  # on the logarithm of a gate
+_START_SPREAD = 0.01  # of the core
+_START_REACH = 3  # Starting values matter by the decade, so their weights count several times over.
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 8
+    cell_groups: tuple[str, ...] = ("type", "size", "degree")
+    net_groups: tuple[str, ...] = ("degree", "spectral_spread")
+    messages: bool = True
+
+    def __post_init__(self) -> None:
+        for name, known in (("cell_groups", CELL_GROUPS), ("net_groups", NET_GROUPS)):
+            object.__setattr__(self, name, tuple(getattr(self, name)))  # Files hold lists.
+            if unknown := set(getattr(self, name)) - known.keys():
+                raise ValueError(f"unknown feature group {min(unknown)!r} in {name}")
+
+
+class Gates(NamedTuple):
+    cell_step: Tensor  # (cells,)
+    cell_push: Tensor  # on the cell's density force
+    net_weight: Tensor  # (nets,)
+    net_sharpness: Tensor
+    virtual_step: Tensor  # (virtual nodes,)
+    # The rest are scalars.
+    growth: Tensor  # of the density weight
+    smoothing: Tensor
+    stiffness: Tensor  # the density force's share of the preconditioner
+    rate: Tensor
+    friction: Tensor  # one minus the momentum
+    filler_step: Tensor
+    coarse_step: Tensor  # on all virtual nodes
+
+
+_NODE_GATES = 2, 2, 1
+_DESIGN_GATES = len(Gates._fields) - sum(_NODE_GATES)
+
+
+def _gate(value: Tensor, bound: float) -> Tensor:
+    """exp of a value that is squashed smoothly into +-bound."""
+    return torch.exp(value * torch.rsqrt(1 + (value / bound) ** 2))
+
+
+class Encoder(nn.Module):
+    def __init__(self, width: int, columns: tuple[int, ...]) -> None:
+        super().__init__()
+        self.embed = nn.ModuleList(nn.Linear(count, width) for count in columns)
+        self.start = nn.Parameter(torch.zeros(2, CONTEXT - SIZE + 1))
+
+    def forward(self, inputs: Inputs) -> Hidden:
+        return tuple(embed(part).clamp(-1, 1) for embed, part in zip(self.embed, inputs.nodes, strict=True))
+
+    def starting_point(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Each cell's offset from the centre as a share of the core, and a gate on the first density weight."""
+        value = self.start[:, 0] + self.start[:, 1:] @ inputs.context[SIZE:] / 2
+        spread, density_weight = _gate(_START_REACH * value, _START_BOUND)
+        return inputs.layout * (_START_SPREAD * spread), density_weight
+
+
+class Processor(DehnnLayer):
+    def forward(self, hidden: Hidden, inputs: Inputs) -> Hidden:  # type: ignore[override]
+        return super().forward(hidden, inputs.nodes, inputs.context, inputs.graph)
+
+
+class Readout(nn.Module):
+    """Linear in each node's hidden state and own inputs, with weights that drift over the run."""
+
+    def __init__(self, width: int, columns: tuple[int, ...]) -> None:
+        super().__init__()
+        self.hidden = nn.ParameterList(torch.zeros(2, gates, width) for gates in _NODE_GATES)
+        self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(_NODE_GATES, columns, strict=True))
+        self.schedule = nn.Parameter(torch.zeros(_DESIGN_GATES, _KNOTS + 1 + CONTEXT - SIZE))
+
+    def forward(self, hidden: Hidden, inputs: Inputs) -> Gates:
+        progress, gates = inputs.context[PROGRESS], []
+        for k in range(len(_NODE_GATES)):
+            on_hidden, on_inputs = (w[k][0] + w[k][1] * (2 * progress - 1) for w in (self.hidden, self.direct))
+            value = (on_hidden @ hidden[k].T).addmm_(on_inputs, inputs.nodes[k].T)
+            # What all nodes have in common is left to the design-wide gates.
+            gates += _gate(value - value.mean(1, keepdim=True), _NODE_BOUND).unbind()
+        hats = (1 - abs(progress * (_KNOTS - 1) - torch.arange(_KNOTS, device=progress.device))).clamp(min=0)
+        basis = torch.cat([hats, progress.new_ones(1) / 2, inputs.context[SIZE:] / 2])
+        return Gates(*gates, *_gate(self.schedule @ basis, _DESIGN_BOUND))
+
+
+class PlacementNetwork(LoopedNetwork):
+    encoder: Encoder
+    readout: Readout
+
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        """An untrained network."""
+        width, columns = architecture.width, input_columns(architecture.cell_groups, architecture.net_groups)
+        with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+            torch.default_generator.manual_seed(seed)
+            processor = Processor(width, columns, CONTEXT, architecture.messages)
+            super().__init__(Encoder(width, columns), processor, Readout(width, columns), Controller(width, signals=1))
+        self.architecture = architecture
+        self.float()

@@ -1,0 +1,95 @@
+"""How fast a run raises the density weight, and when it ends.
+
+A run's progress goes from 0 to 1. With a loop count given, each loop is an equal part of it. Otherwise
+the count is planned from the design's size, and stretched by what the run observes.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from placer_plugin.forces import dials
+from placer_plugin.network.model import Gates
+from placer_plugin.network.problem import Problem
+from placer_plugin.network.state import State
+
+STEPS_PER_LOOP = 10
+RUNNING, SETTLE_MACROS, FINISHED, DIVERGED = range(4)
+
+_FIRST_DENSITY_WEIGHT = 1.0  # over the cells' area. The cells then start as one clump, whatever their number.
+_LAST_DENSITY_WEIGHT = 30.0
+_LAST_OVERFLOW, _TOLERATED_OVERFLOW = 0.08, 0.13
+_GROWTH_PER_OVERFLOW = 3  # Near the end, the weight must grow by about this many e-folds for each of overflow.
+_TOP_GROWTH = 0.5  # e-folds in a step
+_BASE_SMOOTHING = 0.48  # in bins, at no overflow
+_FRICTION, _COARSE_STEP = 0.05, 0.5
+_MACRO_OVERFLOW, _MACRO_PROGRESS = 0.25, 0.65  # Macros are legalized at whichever comes first.
+_SLOWEST_PACE, _FALL_THAT_HALVES_PACE = 0.3, 0.002
+_LONGEST_RUN = 3  # times the plan
+
+
+def planned_loops(problem: Problem) -> int:
+    """News must cross the core, so the plan follows its area in cells, which is large if it is sparse too."""
+    area = min(problem.extent.prod(), 16 * len(problem.cells))
+    return max(round(22 * (area / 1e4) ** 0.22), 20)
+
+
+class Pacing:
+    def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
+        self._state, self._loops, self._adaptive = state, loops, adaptive
+        self._bin_side, self._bin_area = problem.pitch.mean(), problem.pitch.prod()
+        self._net_weight = state.net_weight.clone()
+        self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
+        area, macro = problem.inertia[: state.cells, 1], problem.features.design.macro[problem.cells]
+        self._loose_area, self._macros_loose = area[~macro].sum() + 0.01 * area.sum(), bool(macro.any())
+        self.progress, self._wirelength = state.dials.new_zeros(()), state.dials.new_zeros(())
+        self._pace = state.dials.new_ones(())
+        state.dials[dials.OVERFLOW] = 1
+        state.dials[dials.OVERFLOW_SCALE] = self._bin_area / area.sum()
+        state.dials[dials.DENSITY_WEIGHT] = first_weight * (_FIRST_DENSITY_WEIGHT / area.sum())
+
+    @property
+    def midpoint(self) -> Tensor:
+        """The progress halfway through the coming loop."""
+        return (self.progress + self._pace / (2 * self._loops)).clamp(max=1)
+
+    def begin_loop(self, gates: Gates) -> None:
+        state, now = self._state, self._state.dials
+        to_grow = torch.maximum(
+            math.log(_LAST_DENSITY_WEIGHT) - now[dials.DENSITY_WEIGHT].log(),
+            _GROWTH_PER_OVERFLOW * (now[dials.OVERFLOW] / _LAST_OVERFLOW).log(),
+        )
+        steps_left = STEPS_PER_LOOP * ((1 - self.progress) * self._loops).clamp(min=1)
+        now[dials.GROWTH] = (to_grow / steps_left * self._pace * gates.growth).clamp(0, _TOP_GROWTH).exp()
+        now[dials.BASE_SMOOTHING] = _BASE_SMOOTHING * self._bin_side * gates.smoothing
+        now[dials.STIFFNESS_GATE], now[dials.RATE_GATE] = gates.stiffness, gates.rate
+        now[dials.TOP_MOMENTUM], now[dials.FILLER_GATE] = 1 - _FRICTION * gates.friction, gates.filler_step
+        torch.mul(self._net_weight, gates.net_weight, out=state.net_weight)
+        state.sharpness[:], state.push_gate[:] = gates.net_sharpness, gates.cell_push
+        state.step_gate[: state.cells] = gates.cell_step
+        state.step_gate[state.cells :] = self._virtual_step * gates.virtual_step * gates.coarse_step
+
+    def end_loop(self) -> int:
+        """What to do next. This is the only value that the host reads during a run."""
+        now = self._state.dials
+        self.progress = self.progress + self._pace / self._loops
+        finished = self.progress > 1 - 1e-4
+        if self._adaptive:
+            # A rising density weight lengthens wires. While they shorten all the same, the layout is still untangling.
+            wirelength = (self._state.span * self._net_weight).sum() + 1
+            fall = (self._wirelength / wirelength - 1).clamp(min=0)
+            self._pace = (1 / (1 + fall / _FALL_THAT_HALVES_PACE)).clamp(min=_SLOWEST_PACE)
+            self._wirelength = wirelength
+            finished &= (now[dials.OVERFLOW] < _TOLERATED_OVERFLOW) | (self.progress > 1.25)
+            finished |= now[dials.STEPS] >= _LONGEST_RUN * STEPS_PER_LOOP * self._loops
+        status = torch.where(finished, FINISHED, RUNNING)
+        if self._macros_loose:
+            spread = (now[dials.OVERFLOW] < _MACRO_OVERFLOW) & (self.progress > 0.3)
+            status = torch.where((spread | (self.progress > _MACRO_PROGRESS)) & ~finished, SETTLE_MACROS, status)
+        return int(torch.where(now[dials.DIVERGED] > 0, DIVERGED, status))
+
+    def macros_settled(self) -> None:
+        """From now on, overflow is a share of the standard cells alone."""
+        self._macros_loose = False
+        self._state.dials[dials.OVERFLOW_SCALE] = self._bin_area / self._loose_area

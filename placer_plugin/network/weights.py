@@ -1,0 +1,44 @@
+"""Models on disk: safetensors, with the format version and the architecture in the metadata."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from netlist_io.errors import InputError
+from netlist_io.files import write_atomically
+from placer_plugin.network.model import Architecture, PlacementNetwork
+
+FORMAT_VERSION = 1
+_KEY = "placer_plugin_model"
+# An installed copy has `models` inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).parents[1]
+SHIPPED = (_PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent) / "models" / "base.safetensors"
+
+
+def save_model(path: Path, network: PlacementNetwork, notes: dict[str, Any] | None = None) -> None:
+    description = {"version": FORMAT_VERSION, "architecture": asdict(network.architecture), "notes": notes or {}}
+    write_atomically(path, save(network.state_dict(), {_KEY: json.dumps(description)}))
+
+
+def load_model(path: Path = SHIPPED) -> PlacementNetwork:
+    return load_model_and_notes(path)[0]
+
+
+def load_model_and_notes(path: Path) -> tuple[PlacementNetwork, dict[str, Any]]:
+    try:
+        with safe_open(path, "pt") as file:
+            description = json.loads((file.metadata() or {})[_KEY])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if description["version"] != FORMAT_VERSION:
+            raise InputError(f"has model format {description['version']}; upgrade placer-plugin to read it", path)
+        network = PlacementNetwork(Architecture(**description["architecture"]))
+        network.load_state_dict(tensors)
+    except FileNotFoundError as error:
+        raise InputError("no such file; name a model that `placer-plugin pretrain` wrote", path) from error
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError("is not a whole model; name one that `placer-plugin pretrain` wrote", path) from error
+    return network, description["notes"]

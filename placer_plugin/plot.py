@@ -1,0 +1,57 @@
+"""A picture of a placement."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from netlist_io.design import Array, Design, Placement
+from netlist_io.errors import OutputError
+from netlist_io.files import write_atomically
+from netlist_io.geometry import areas
+
+FORMATS = (".png", ".svg", ".pdf")
+_INCHES, _DOTS_PER_INCH = 8, 130
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise OutputError(f"{path}: unknown picture format; end the name with one of {', '.join(FORMATS)}")
+
+
+def _outlines(boxes: Array) -> tuple[Array, Array]:
+    """The vertices and codes of one path for all boxes, which draws far faster than a path for each."""
+    return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2), np.tile(np.uint8([1, 2, 2, 2, 79]), len(boxes))
+
+
+def plot(path: Path, design: Design, placement: Placement, title: str) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path as Outline
+
+    check_format(path)
+    boxes = design.boxes(placement)
+    shown = np.vstack([boxes, design.core])
+    (left, bottom), (right, top) = shown[:, :2].min(0), shown[:, 2:].max(0)
+    shape = np.clip((top - bottom) / (right - left), 0.2, 1.5)
+    figure = Figure(figsize=(_INCHES, _INCHES * shape + 0.5), dpi=_DOTS_PER_INCH, layout="constrained")
+    axes = figure.add_subplot(aspect="equal")
+    standard = boxes[~design.fixed & ~design.macro]
+    pixels = (areas(standard).mean() if len(standard) else 0) * (_INCHES * _DOTS_PER_INCH / (right - left)) ** 2
+    layers = [
+        ("rows", design.rows.boxes, "#f1f1ee", 0),
+        ("cells", standard, "#4f86c6", 0.25 if pixels > 30 else 0),
+        ("macros", boxes[design.macro], "#e8a33dcc", 0.4),
+        ("fixed", np.vstack([design.obstacles, boxes[design.fixed & ~design.blocking]]), "#77777799", 0.4),
+    ]
+    for label, layer, colour, edge in layers:
+        if len(layer):
+            style = {"facecolor": colour, "edgecolor": "#222222", "linewidth": edge, "snap": False, "rasterized": True}
+            axes.add_artist(PathPatch(Outline(*_outlines(layer)), label=label, **style))
+    margin = 0.01 * max(right - left, top - bottom)
+    axes.set(xlim=(left - margin, right + margin), ylim=(bottom - margin, top + margin))
+    axes.set_title(title.encode(errors="replace").decode(), parse_math=False)
+    figure.legend(loc="outside lower center", ncols=len(layers), frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:].lower())
+    write_atomically(path, picture.getvalue(), design.sources)

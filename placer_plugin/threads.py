@@ -1,0 +1,27 @@
+"""Thread counts, set for the length of one call."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numba
+import torch
+from threadpoolctl import threadpool_limits
+
+_MOST_BY_DEFAULT = 16  # The kernels are bound by memory, and more threads only wait for each other.
+
+
+@contextmanager
+def limited_to(threads: int | None) -> Iterator[int]:
+    """Run numba and torch on `threads`, or on the usable cores, and put the caller's settings back afterwards."""
+    usable = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = min(threads or _MOST_BY_DEFAULT, usable)
+    torch_threads, numba_threads = torch.get_num_threads(), numba.get_num_threads()
+    numba.set_num_threads(threads)
+    torch.set_num_threads(threads)
+    try:
+        # numpy's BLAS has threads of its own, which would spin against the kernels' for little work.
+        with threadpool_limits(1, "blas"):
+            yield threads
+    finally:
+        numba.set_num_threads(numba_threads)
+        torch.set_num_threads(torch_threads)

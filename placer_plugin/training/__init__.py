@@ -1,0 +1,1 @@
+"""Training the placement network without reference placements."""
