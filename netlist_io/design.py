@@ -117,6 +117,12 @@ class Design:
         return np.repeat(np.arange(self.nets, dtype=np.int32), np.diff(self.net_start))
 
     @cached_property
+    def relative_net_weight(self) -> Array:
+        """The weights over their median, so that scaling them all changes nothing."""
+        positive = self.net_weight[self.net_weight > 0]
+        return self.net_weight / (np.median(positive) if len(positive) else 1)
+
+    @cached_property
     def core(self) -> Array:
         """The box around all rows."""
         boxes = self.rows.boxes
@@ -134,6 +140,10 @@ class Design:
         shapes = self.shape_boxes[solid[self.shape_cell]]
         solid[self.shape_cell] = False
         return np.concatenate([self.boxes(self.given)[solid], shapes])
+
+    def bounds(self, cells: Array) -> Array:
+        """(cells, 4): the box that each of those cells must stay in: its region, or else the core."""
+        return np.vstack([self.constraints.region_boxes, self.core])[self.constraints.region[cells]]
 
     def boxes(self, placement: Placement) -> Array:
         """(cells, 4): left, bottom, right, top."""

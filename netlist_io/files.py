@@ -5,6 +5,7 @@ import codecs
 import gzip
 import lzma
 import os
+import shutil
 import uuid
 import zlib
 from collections.abc import Callable, Iterable
@@ -56,7 +57,7 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a path that is one of `inputs`, would hide one, or cannot be written."""
     for source in inputs:
         if path.resolve() in (source.resolve(), uncompressed(source).resolve()):
-            raise OutputError(f"{path}: would replace the input {source}; choose another output")
+            raise OutputError(f"{path}: would replace {source}, which this run uses; choose another output")
     if not path.parent.is_dir():
         raise OutputError(f"{path}: the folder {path.parent} does not exist; create it first")
     if path.exists() and not path.is_file():
@@ -85,3 +86,23 @@ def write_atomically(path: Path, data: bytes, inputs: Iterable[Path] = ()) -> No
         raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_folder(folder: Path, contents: dict[str, bytes]) -> None:
+    """Make a folder of files, all or none. One that is there already must be empty or hold these very files."""
+    partial = folder.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        if folder.is_dir() and any(folder.iterdir()):
+            if all(
+                (folder / name).is_file() and (folder / name).read_bytes() == data for name, data in contents.items()
+            ):
+                return
+            raise OutputError(f"{folder}: already holds other files; remove it or choose another output")
+        partial.mkdir(parents=True)
+        for name, data in contents.items():
+            (partial / name).write_bytes(data)
+        partial.replace(folder)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot be written: {error.strerror}") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -22,8 +22,9 @@ def ragged_range(counts: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _join(a: Array, b: Array, span_a: Array, span_b: Array, start: Array, members: Array, side: int, most: int,
-          pairs: Array) -> int:  # fmt: skip
+def _join(
+    a: Array, b: Array, span_a: Array, span_b: Array, start: Array, members: Array, side: int, most: int, pairs: Array
+) -> int:
     count = 0
     for i in range(len(a)):
         found = 0

@@ -3,10 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# Casts inside kernels. Unsigned indices spare numba's test for negative ones, and float32 constants keep
+# arithmetic in single precision. They are untyped because numba's rules for mixing types are not numpy's.
+f32: Any = np.float32
+i32: Any = np.int32
+i64: Any = np.int64
+u32: Any = np.uint32
+u64: Any = np.uint64
 
 # Not full fastmath: that would let the compiler delete the guards against NaN.
 _ROUNDING_FREEDOM = {"reassoc", "contract", "arcp", "nsz", "afn"}

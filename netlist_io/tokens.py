@@ -15,7 +15,7 @@ import numpy as np
 from netlist_io.design import Array
 from netlist_io.errors import InputError
 from netlist_io.files import read_bytes
-from netlist_io.jit import body, kernel
+from netlist_io.jit import body, i64, kernel, u64
 
 _LETTER, _BLANK, _LINE_END, _SEPARATOR = range(4)
 _LF, _CR, _SPACE = 10, 13, 32
@@ -81,10 +81,10 @@ def _number_words(data: Array, spans: Array, table: Array, word: Array, text: Ar
     ends[0] = 0
     for token in range(len(spans)):
         start, length = spans[token, 0], spans[token, 1] - spans[token, 0]
-        digest = np.uint64(length)
+        digest = u64(length)
         for k in range(length):
-            digest = (digest ^ np.uint64(data[start + k])) * np.uint64(0x9E3779B97F4A7C15)
-        slot = np.int64(digest >> np.uint64(32)) & mask
+            digest = (digest ^ u64(data[start + k])) * u64(0x9E3779B97F4A7C15)
+        slot = i64(digest >> u64(32)) & mask
         while table[slot]:
             first = ends[table[slot] - 1]
             same = ends[table[slot]] - first == length + 1

@@ -12,6 +12,7 @@ from netlist_io.geometry import areas
 
 FORMATS = (".png", ".svg", ".pdf")
 _INCHES, _DOTS_PER_INCH = 8, 130
+_BOX_CODES = np.array([1, 2, 2, 2, 79], np.uint8)  # matplotlib's move, three lines, and close
 
 
 def check_format(path: Path) -> None:
@@ -21,7 +22,7 @@ def check_format(path: Path) -> None:
 
 def _outlines(boxes: Array) -> tuple[Array, Array]:
     """The vertices and codes of one path for all boxes, which draws far faster than a path for each."""
-    return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2), np.tile(np.uint8([1, 2, 2, 2, 79]), len(boxes))
+    return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2), np.tile(_BOX_CODES, len(boxes))
 
 
 def plot(path: Path, design: Design, placement: Placement, title: str) -> None:

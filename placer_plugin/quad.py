@@ -140,8 +140,9 @@ def _lane_wise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
 def _define_operator(python_operator: Any, instruction: str) -> None:
     function = _lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",)))
 
+    # Numba wants the same signature on both functions, and a lambda has no annotations.
     @overload(python_operator, jit_options={"forceinline": True})
-    def _(a, b):  # type: ignore[no-untyped-def]  # numba wants the same signature on both functions
+    def _(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         return (lambda a, b: function(a, b)) if _QUAD in (a, b) else None
 
 

@@ -13,7 +13,7 @@ _MOST_BY_DEFAULT = 16  # The kernels are bound by memory, and more threads only 
 @contextmanager
 def limited_to(threads: int | None) -> Iterator[int]:
     """Run numba and torch on `threads`, or on the usable cores, and put the caller's settings back afterwards."""
-    usable = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    usable = numba.config.NUMBA_NUM_THREADS
     threads = min(threads or _MOST_BY_DEFAULT, usable)
     torch_threads, numba_threads = torch.get_num_threads(), numba.get_num_threads()
     numba.set_num_threads(threads)

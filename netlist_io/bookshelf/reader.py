@@ -158,8 +158,8 @@ def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
     if ".nets" not in paths:
         return _Nets(np.zeros(1, np.int32), np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool), np.zeros(0))
     file = BookshelfFile(paths[".nets"])
-    if not len(file.first):
-        raise file.error("is empty. Is the file truncated?")
+    if not len(file.records) and not len(file.counts):
+        raise file.error("lists no net; the file is truncated, or needs the line `NumNets : 0`")
     opens_net = file.spell(file.first[file.records], "netdegree")
     heads, pins = file.records[opens_net], file.records[~opens_net]
     first, length = file.first[pins], file.length[pins]
@@ -214,6 +214,6 @@ def _read_shapes(path: Path | None, index: dict[str, int]) -> tuple[Array, Array
     file.refuse(wrong_count, heads, "node {} has another number of shapes than it says. Is the file truncated?")
     file.check_count("NumNonRectangularNodes", len(heads))
     boxes = file.numbers(first[:, None] + [1, 2, 3, 4], "a shape's place or size", MAX_LENGTH)
-    file.refuse((boxes[:, 2:] < 0).any(1), first, "shape {} has a negative size; correct it")
+    file.refuse(boxes[:, 2:].min(1) < 0, first, "shape {} has a negative size; correct it")
     boxes[:, 2:] += boxes[:, :2]
     return file.cells(heads, index)[node], boxes

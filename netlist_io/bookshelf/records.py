@@ -21,7 +21,7 @@ class BookshelfFile(Tokens):
     def __init__(self, path: Path) -> None:
         super().__init__(path, _SYNTAX)
         header = self.spell(self.first, *_COUNTS)
-        self._counts = np.flatnonzero(header)
+        self.counts = np.flatnonzero(header)  # the header's records that promise a count
         header[:1] |= self.spell(self.first[:1], "ucla", "ucsc", "shapes")
         self.records: Array = np.flatnonzero(~header)  # all but the header
 
@@ -34,7 +34,7 @@ class BookshelfFile(Tokens):
 
     def check_count(self, keyword: str, found: int) -> None:
         """Fewer than the header promises means a truncated file. More is what a hand edit leaves, and is fine."""
-        records = self._counts[self.spell(self.first[self._counts], keyword.lower())]
+        records = self.counts[self.spell(self.first[self.counts], keyword.lower())]
         promised = self.numbers(self.need_words(records, 2, f"{keyword} : count") + 1, keyword)
         if len(promised) and found < promised[0]:
             cause = f"{keyword} is {promised[0]:.0f} but the file ends after {found}"

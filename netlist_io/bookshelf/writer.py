@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from netlist_io.design import ORIENTATIONS, Array, Design, Placement
-from netlist_io.files import write_atomically
+from netlist_io.files import write_atomically, write_folder
 
 
 def write_placement(path: Path, design: Design, placement: Placement) -> None:
@@ -13,15 +13,13 @@ def write_placement(path: Path, design: Design, placement: Placement) -> None:
 
 
 def write_design(folder: Path, design: Design) -> Path:
-    """Write `<name>.aux` and the files that it names into `folder`. Returns the `.aux`."""
+    """Write `<name>.aux` and the files that it names into the new `folder`. Returns the `.aux`."""
     parts = {"nodes": _nodes(design), "nets": _nets(design), "wts": _wts(design)}
     parts |= {"pl": _pl(design, design.given), "scl": _scl(design)}
     if len(design.shape_cell):
         parts["shapes"] = _shapes(design)
-    # The .aux comes last, so that it never names a file that is not there.
     parts["aux"] = _join([f"RowBasedPlacement : {' '.join(f'{design.name}.{kind}' for kind in parts)}"])
-    for kind, data in parts.items():
-        write_atomically(folder / f"{design.name}.{kind}", data, design.sources)
+    write_folder(folder, {f"{design.name}.{kind}": data for kind, data in parts.items()})
     return folder / f"{design.name}.aux"
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from netlist_io.design import Array, Design
-from netlist_io.errors import InputError
 from placer_plugin.features import neighbourhoods, spectral
 from placer_plugin.features.hierarchy import Hierarchy, build_hierarchy
 
@@ -30,12 +29,7 @@ class Features:
         return self._stack(NET_GROUPS, groups, self.design.nets)
 
     def _stack(self, known: "Groups", groups: Iterable[str], rows: int) -> Array:
-        columns = [np.zeros((rows, 0))]
-        for group in groups:
-            if group not in known:
-                raise InputError(f"unknown feature group {group!r}; choose from {', '.join(known)}")
-            columns.append(known[group][1](self))
-        return np.column_stack(columns).astype(np.float32)
+        return np.column_stack([np.zeros((rows, 0)), *(known[group][1](self) for group in groups)]).astype(np.float32)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

@@ -17,7 +17,7 @@ _FEWEST_NODES = 12  # Fewer than this all join the top node.
 @dataclass(frozen=True)
 class Level:
     links: sparse.csr_array  # (nets, nodes): the nets that join a node to another node or to a fixed cell
-    anchored: Array  # (nets,) bool: the net also has a fixed pin
+    weight: Array  # (nets,)
     area: Array  # (nodes,)
     parent: Array  # (nodes,) index into the next level, ascending
 
@@ -43,6 +43,11 @@ class Hierarchy:
         return starts(np.array([len(level.area) for level in self.levels]))
 
     @property
+    def height(self) -> Array:
+        """The level of each node, in that numbering."""
+        return np.repeat(np.arange(len(self.levels) + 1), [*np.diff(self.level_start), 1])
+
+    @property
     def parent(self) -> Array:
         """The parent of each node but the top one, in that numbering."""
         above = zip(self.levels, self.level_start[1:], strict=True)
@@ -50,8 +55,16 @@ class Hierarchy:
 
 
 @kernel
-def _match(net_start: Array, net_nodes: Array, node_start: Array, node_nets: Array, area: Array, cap: float,
-           order: Array, parent: Array) -> int:  # fmt: skip
+def _match(
+    net_start: Array,
+    net_nodes: Array,
+    node_start: Array,
+    node_nets: Array,
+    area: Array,
+    cap: float,
+    order: Array,
+    parent: Array,
+) -> int:
     """Each node joins the neighbour with the most connection per joined area. Returns the number of clusters."""
     load, score, seen = np.zeros(len(area)), np.zeros(len(area)), np.zeros(len(area), np.int32)
     count, loner = 0, -1
@@ -90,7 +103,9 @@ def _match(net_start: Array, net_nodes: Array, node_start: Array, node_nets: Arr
 
 def _regroup(links: sparse.csr_array, column: Array, columns: int) -> sparse.csr_array:
     """Rename the columns; several that get one name become one link."""
-    merged = sparse.csr_array((links.data.copy(), column[links.indices], links.indptr.copy()), (links.shape[0], columns))
+    merged = sparse.csr_array(
+        (links.data.copy(), column[links.indices], links.indptr.copy()), (links.shape[0], columns)
+    )
     merged.sum_duplicates()
     merged.data[:] = 1
     return merged
@@ -101,14 +116,14 @@ def build_hierarchy(design: Design, seed: int) -> Hierarchy:
     cells = np.flatnonzero(~design.fixed)
     pins = np.ones(len(design.pin_cell), np.float32), design.pin_cell, design.net_start
     links = sparse.csr_array(pins, (design.nets, design.cells))[:, cells]
-    anchored = np.diff(links.indptr) < np.diff(design.net_start)
+    anchored, weight = np.diff(links.indptr) < np.diff(design.net_start), design.relative_net_weight
     area = np.maximum(design.size[cells].prod(1), 1e-3 * design.rows.pitch.min() * design.rows.height.min())
     parent, count, cap = np.arange(len(cells), dtype=np.int32), len(cells), _AREA_CAP
     levels: list[Level] = []
     while not levels or count > 1:
         links, area = _regroup(links, parent, count), np.bincount(parent, area, count)
         cut = np.diff(links.indptr) + anchored > 1  # Only the nets that leave a node hold it.
-        links, anchored = links[cut], anchored[cut]
+        links, anchored, weight = links[cut], anchored[cut], weight[cut]
         by_node, parent = links.tocsc(), np.full(len(area), -1, np.int32)
         arrays = (a.astype(np.int32) for a in (links.indptr, links.indices, by_node.indptr, by_node.indices))
         count = _match(*arrays, area, cap * area.mean(), random.permutation(len(area)), parent)
@@ -116,7 +131,7 @@ def build_hierarchy(design: Design, seed: int) -> Hierarchy:
             parent[:], count = 0, 1
         if count > 0.8 * len(area):
             cap *= 2
-        levels.append(Level(links, anchored, area, parent))
+        levels.append(Level(links, weight, area, parent))
     return _with_siblings_together(cells, levels)
 
 
@@ -128,5 +143,5 @@ def _with_siblings_together(cells: Array, levels: list[Level]) -> Hierarchy:
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
         links = sparse.csr_array((level.links.data, rank[level.links.indices], level.links.indptr), level.links.shape)
-        ordered.append(Level(links, level.anchored, level.area[order], parent[order]))
+        ordered.append(Level(links, level.weight, level.area[order], parent[order]))
     return Hierarchy(cells[order], ordered[::-1])

@@ -8,7 +8,7 @@ from numba import get_num_threads, prange
 from scipy import sparse
 
 from netlist_io.design import Array
-from netlist_io.jit import body, threaded_kernel
+from netlist_io.jit import body, i64, threaded_kernel
 
 HOPS = 6
 IMAGE_SIDE = 5
@@ -61,10 +61,20 @@ def _count_cycles(found: Array, start: Array, target: Array, hop: Array, leaders
 
 
 @threaded_kernel
-def _survey(start: Array, target: Array, both_start: Array, both_target: Array, hub: Array, hop: Array,
-            leaders: Array, found: Array, counts: Array, cycles: Array) -> None:  # fmt: skip
+def _survey(
+    start: Array,
+    target: Array,
+    both_start: Array,
+    both_target: Array,
+    hub: Array,
+    hop: Array,
+    leaders: Array,
+    found: Array,
+    counts: Array,
+    cycles: Array,
+) -> None:
     for worker in prange(len(hop)):
-        for root in range(np.int64(worker), len(counts), len(hop)):
+        for root in range(i64(worker), len(counts), len(hop)):
             cells = found[worker, : _explore(root, start, target, hub, hop[worker], found[worker])]
             if len(cycles):
                 _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], cycles[root])

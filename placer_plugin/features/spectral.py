@@ -33,7 +33,7 @@ def eigenvectors(hierarchy: Hierarchy) -> Array:
     """
     levels = hierarchy.levels
     coarse = next((k for k, level in enumerate(levels) if len(level.area) <= _DENSE_NODES), len(levels) - 1)
-    mass = [levels[0].degree + 0.1]
+    mass: list[Array] = [levels[0].degree + 0.1]
     for level in levels[:coarse]:
         mass.append(np.bincount(level.parent, mass[-1]))
     vectors = _solve_densely(levels[coarse], mass[-1]).astype(np.float32)

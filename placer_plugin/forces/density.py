@@ -9,23 +9,27 @@ from numba import prange
 from scipy import fft
 
 from netlist_io.design import Array
-from netlist_io.jit import body, threaded_kernel
+from netlist_io.jit import body, f32, i32, i64, threaded_kernel, u32
 from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, store, total
 
 PAD_ROWS, PAD_COLUMNS = 2, 4
 # The columns of a footprint: its size in bins, its charge per bin, and the grid that it belongs to.
 WIDTH, HEIGHT, DENSITY, RESOURCE = range(4)
-_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_ZERO, _HALF, _ONE = f32(0), f32(0.5), f32(1)
 
 
 @body
 def _corner(xy: Array, footprint: Array, node: int, scale: Array, rows: int, stride: int) -> tuple[float, float, int]:
     """The footprint's corner within its first bin, and that bin's flat index. It is slid inside the grid."""
     width, height = footprint[node, WIDTH], footprint[node, HEIGHT]
-    x = max(min(xy[node, 0] * scale[0] - width * _HALF, np.float32(stride - PAD_COLUMNS) - width), _ZERO)
-    y = max(min(xy[node, 1] * scale[1] - height * _HALF, np.float32(rows - PAD_ROWS) - height), _ZERO)
-    column, row = np.int32(x), np.int32(y)
-    return x - np.float32(column), y - np.float32(row), (np.int32(footprint[node, RESOURCE]) * rows + row) * stride + column
+    x = max(min(xy[node, 0] * scale[0] - width * _HALF, f32(stride - PAD_COLUMNS) - width), _ZERO)
+    y = max(min(xy[node, 1] * scale[1] - height * _HALF, f32(rows - PAD_ROWS) - height), _ZERO)
+    column, row = i32(x), i32(y)
+    return (
+        x - f32(column),
+        y - f32(row),
+        (i32(footprint[node, RESOURCE]) * rows + row) * stride + column,
+    )
 
 
 @body
@@ -37,29 +41,31 @@ def _across(left: float, width: float, column: int) -> Quad:
 
 @body
 def _along(bottom: float, height: float, row: int) -> float:
-    return max(min(bottom + height, np.float32(row) + _ONE) - max(bottom, np.float32(row)), _ZERO)
+    return max(min(bottom + height, f32(row) + _ONE) - max(bottom, f32(row)), _ZERO)
 
 
 @body
 def deposit_node(xy: Array, footprint: Array, node: int, scale: Array, grid: Array) -> None:
     stride, width, height = grid.shape[2], footprint[node, WIDTH], footprint[node, HEIGHT]
     left, bottom, first = _corner(xy, footprint, node, scale, grid.shape[1], stride)
-    for column in range(0, np.int32(left + width) + 1, 4):
+    for column in range(0, i32(left + width) + 1, 4):
         charge = _across(left, width, column) * footprint[node, DENSITY]
-        for row in range(np.int32(height) + 2):
+        for row in range(i32(height) + 2):
             at = first + row * stride + column
             store(grid, at, load(grid, at) + charge * _along(bottom, height, row))
 
 
 @body
-def field_on_node(xy: Array, footprint: Array, node: int, scale: Array, slope_x: Array, slope_y: Array) -> tuple[float, float]:
+def field_on_node(
+    xy: Array, footprint: Array, node: int, scale: Array, slope_x: Array, slope_y: Array
+) -> tuple[float, float]:
     """The gradient of the electrostatic energy with respect to the node's position."""
     stride, width, height = slope_x.shape[2], footprint[node, WIDTH], footprint[node, HEIGHT]
     left, bottom, first = _corner(xy, footprint, node, scale, slope_x.shape[1], stride)
     sum_x = sum_y = splat(0)
-    for column in range(0, np.int32(left + width) + 1, 4):
+    for column in range(0, i32(left + width) + 1, 4):
         covered = _across(left, width, column)
-        for row in range(np.int32(height) + 2):
+        for row in range(i32(height) + 2):
             at, share = first + row * stride + column, covered * _along(bottom, height, row)
             sum_x, sum_y = sum_x + share * load(slope_x, at), sum_y + share * load(slope_y, at)
     return total(sum_x) * footprint[node, DENSITY], total(sum_y) * footprint[node, DENSITY]
@@ -70,8 +76,8 @@ def deposit(xy: Array, footprint: Array, first: int, last: int, scale: Array, la
     """Add the charge of nodes `first:last`. Each thread has its own layer of grids, so sums are repeatable."""
     for layer in prange(len(layers)):
         grid, count = layers[layer], last - first
-        for node in range(first + count * np.int64(layer) // len(layers), first + count * (np.int64(layer) + 1) // len(layers)):
-            deposit_node(xy, footprint, np.uint32(node), scale, grid)
+        for node in range(first + count * i64(layer) // len(layers), first + count * (i64(layer) + 1) // len(layers)):
+            deposit_node(xy, footprint, u32(node), scale, grid)
 
 
 @threaded_kernel
@@ -111,7 +117,7 @@ def differentiate(potential: Array, scale: Array, slope_x: Array, slope_y: Array
     """Central differences, times a bin's area so that charges can be counted in bins."""
     resources, rows, columns = potential.shape
     for row in prange(rows):
-        below, above = max(np.int64(row) - 1, 0), min(np.int64(row) + 1, rows - 1)
+        below, above = max(i64(row) - 1, 0), min(i64(row) + 1, rows - 1)
         x_factor, y_factor = _HALF / scale[1], _HALF / scale[0]
         for resource in range(resources):
             line, out = potential[resource, row], slope_x[resource, row]

@@ -3,34 +3,47 @@
 Bodies are the cells and then the fillers. Nodes are the cells and then the virtual nodes, level by level.
 """
 
-import numpy as np
 from numba import prange
 
 from netlist_io.design import Array
-from netlist_io.jit import body, threaded_kernel
+from netlist_io.jit import body, f32, i64, threaded_kernel, u32
 from placer_plugin.forces.density import field_on_node
 from placer_plugin.forces.dials import DENSITY_WEIGHT, FILLER_GATE, MOMENTUM, RATE, STIFFNESS
 
 BLOCK = 256  # cells whose sums are taken together, so that totals do not depend on the thread count
-_ONE = np.float32(1)
+_ONE = f32(1)
 
 
 @body
 def _wire_pull(cell: int, pin_start: Array, pins: Array, pin_gradient: Array) -> tuple[float, float]:
-    x = y = np.float32(0)
-    for k in range(pin_start[cell], pin_start[cell + np.uint32(1)]):
+    x = y = f32(0)
+    for k in range(pin_start[cell], pin_start[cell + u32(1)]):
         x, y = x + pin_gradient[pins[k], 0], y + pin_gradient[pins[k], 1]
     return x, y
 
 
 @threaded_kernel
-def gather(xy: Array, footprint: Array, scale: Array, slope_x: Array, slope_y: Array, pin_start: Array, pins: Array,
-           pin_gradient: Array, push_gate: Array, mobile: Array, filler_area: Array, dials: Array, push: Array,
-           gradient: Array, move: Array) -> None:  # fmt: skip
+def gather(
+    xy: Array,
+    footprint: Array,
+    scale: Array,
+    slope_x: Array,
+    slope_y: Array,
+    pin_start: Array,
+    pins: Array,
+    pin_gradient: Array,
+    push_gate: Array,
+    mobile: Array,
+    filler_area: Array,
+    dials: Array,
+    push: Array,
+    gradient: Array,
+    move: Array,
+) -> None:
     """Each cell's gradient, with its density part also in `push`. Fillers have no hierarchy and get their `move`."""
     cells = len(push)
     for index in prange(cells):
-        cell = np.uint32(index)
+        cell = u32(index)
         push_x, push_y = field_on_node(xy, footprint, cell, scale, slope_x, slope_y)
         pull_x, pull_y = _wire_pull(cell, pin_start, pins, pin_gradient)
         weight = dials[DENSITY_WEIGHT] * push_gate[cell]
@@ -38,7 +51,7 @@ def gather(xy: Array, footprint: Array, scale: Array, slope_x: Array, slope_y: A
         gradient[cell, 0] = mobile[cell] * (pull_x + push[cell, 0])
         gradient[cell, 1] = mobile[cell] * (pull_y + push[cell, 1])
     for index in prange(len(filler_area)):
-        filler = np.uint32(cells + np.int64(index))
+        filler = u32(cells + i64(index))
         push_x, push_y = field_on_node(xy, footprint, filler, scale, slope_x, slope_y)
         rate = dials[FILLER_GATE] * dials[DENSITY_WEIGHT] / filler_area[index] / (_ONE + dials[STIFFNESS])
         move[filler, 0], move[filler, 1] = rate * push_x, rate * push_y
@@ -46,7 +59,7 @@ def gather(xy: Array, footprint: Array, scale: Array, slope_x: Array, slope_y: A
 
 @body
 def _sum_children(node: int, first: int, last: int, gradient: Array) -> None:
-    x = y = np.float32(0)
+    x = y = f32(0)
     for child in range(first, last):
         x, y = x + gradient[child, 0], y + gradient[child, 1]
     gradient[node, 0], gradient[node, 1] = x, y
@@ -57,23 +70,27 @@ def pool(level_start: Array, child_start: Array, gradient: Array) -> None:
     """Each virtual node sums its children's gradients."""
     for level in range(1, len(level_start) - 1):
         for index in prange(level_start[level + 1] - level_start[level]):
-            node = level_start[level] + np.int64(index)
-            _sum_children(np.uint32(node), child_start[np.uint32(node)], child_start[np.uint32(node + 1)], gradient)
+            node = level_start[level] + i64(index)
+            _sum_children(u32(node), child_start[u32(node)], child_start[u32(node + 1)], gradient)
 
 
 @body
-def _hand_down(node: int, parent: Array, inertia: Array, gate: Array, stiffness: float, gradient: Array, step: Array) -> None:
+def _hand_down(
+    node: int, parent: Array, inertia: Array, gate: Array, stiffness: float, gradient: Array, step: Array
+) -> None:
     rate = gate[node] / (inertia[node, 0] + stiffness * inertia[node, 1])
     step[node, 0] = step[parent[node], 0] + rate * gradient[node, 0]
     step[node, 1] = step[parent[node], 1] + rate * gradient[node, 1]
 
 
 @threaded_kernel
-def spread(level_start: Array, parent: Array, inertia: Array, gate: Array, dials: Array, gradient: Array, step: Array) -> None:
+def spread(
+    level_start: Array, parent: Array, inertia: Array, gate: Array, dials: Array, gradient: Array, step: Array
+) -> None:
     """Each node adds its own step to its parent's. `inertia` holds the nets that leave a node, and its area."""
     for level in range(len(level_start) - 2, -1, -1):
         for index in prange(level_start[level + 1] - level_start[level]):
-            node = np.uint32(level_start[level] + np.int64(index))
+            node = u32(level_start[level] + i64(index))
             _hand_down(node, parent, inertia, gate, dials[STIFFNESS], gradient, step)
 
 
@@ -81,9 +98,9 @@ def spread(level_start: Array, parent: Array, inertia: Array, gate: Array, dials
 def compare(xy: Array, step: Array, mobile: Array, last_xy: Array, move: Array, sums: Array) -> None:
     """Take the cells' `step` as their `move`, and sum by block the squared changes in position and in move."""
     for block in prange(len(sums)):
-        travel = turn = np.float32(0)
-        for index in range(np.int64(block) * BLOCK, min((np.int64(block) + 1) * BLOCK, len(mobile))):
-            cell = np.uint32(index)
+        travel = turn = f32(0)
+        for index in range(i64(block) * BLOCK, min((i64(block) + 1) * BLOCK, len(mobile))):
+            cell = u32(index)
             for axis in range(2):
                 new = mobile[cell] * step[cell, axis]
                 travel += (xy[cell, axis] - last_xy[cell, axis]) ** 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from netlist_io.design import Array
-from netlist_io.jit import kernel
+from netlist_io.jit import f32, kernel
 
 COUNT = 15
 # Updated in every step:
@@ -11,16 +11,16 @@ OVERFLOW, SMOOTHING, DENSITY_WEIGHT, STIFFNESS, RATE, MOMENTUM, STEPS, DIVERGED 
 # Set between loops:
 OVERFLOW_SCALE, GROWTH, BASE_SMOOTHING, STIFFNESS_GATE, RATE_GATE, TOP_MOMENTUM, FILLER_GATE = range(8, COUNT)
 
-_SMOOTHING_PER_OVERFLOW = np.float32(5.1)  # e-folds, as in ePlace: two decades from full overflow down to 0.1
-_FIRST_RATE, _TOP_RATE = np.float32(0.01), np.float32(1e3)  # in smoothing lengths
-_TOP_DENSITY_WEIGHT = np.float32(1e6)
-_ONE = np.float32(1)
+_SMOOTHING_PER_OVERFLOW = f32(5.1)  # e-folds, as in ePlace: two decades from full overflow down to 0.1
+_FIRST_RATE, _TOP_RATE = f32(0.01), f32(1e3)  # in smoothing lengths
+_TOP_DENSITY_WEIGHT = f32(1e6)
+_ONE = f32(1)
 
 
 @kernel
 def set_weights(dials: Array, excess: Array) -> None:
     """Raise the density weight, and sharpen the wirelength model as the overflow falls."""
-    overflow = np.float32(0)
+    overflow = f32(0)
     for row in range(len(excess)):
         overflow += excess[row] * dials[OVERFLOW_SCALE]
     dials[OVERFLOW] = min(overflow, _ONE)
@@ -32,14 +32,14 @@ def set_weights(dials: Array, excess: Array) -> None:
 @kernel
 def set_rate(dials: Array, changes: Array) -> None:
     """The step length is the inverse of the Lipschitz constant that the last step showed."""
-    travel = turn = np.float32(0)
+    travel = turn = f32(0)
     for block in range(len(changes)):
         travel, turn = travel + changes[block, 0], turn + changes[block, 1]
     if travel > 0 and turn > 0:
         dials[RATE] = min(dials[RATE_GATE] * np.sqrt(travel / turn), _TOP_RATE * dials[SMOOTHING])
     else:
         dials[RATE] = _FIRST_RATE * dials[SMOOTHING]
-    dials[MOMENTUM] = min(dials[STEPS] / (dials[STEPS] + np.float32(3)), dials[TOP_MOMENTUM])
+    dials[MOMENTUM] = min(dials[STEPS] / (dials[STEPS] + f32(3)), dials[TOP_MOMENTUM])
     dials[STEPS] += _ONE
     if not np.isfinite(turn + dials[RATE] + dials[MOMENTUM]):
         dials[DIVERGED] = _ONE

@@ -4,14 +4,14 @@ import numpy as np
 from numba import prange
 
 from netlist_io.design import Array
-from netlist_io.jit import body, threaded_kernel
+from netlist_io.jit import body, f32, i32, i64, threaded_kernel
 from placer_plugin.forces.density import RESOURCE
 
 # Columns of the inputs. A virtual node has the first two, a cell all four, and a net only its SPAN.
 FORCE, PERSISTENCE, PUSH, CROWDING = range(4)
 SPAN = 0
 COLUMNS = 4, 1, 2  # for cells, nets and virtual nodes
-_ONE, _TINY = np.float32(1), np.float32(1e-20)
+_ONE, _TINY = f32(1), f32(1e-20)
 
 
 @body
@@ -26,21 +26,33 @@ def _sense_node(node: int, gradient: Array, last_gradient: Array, inertia: Array
     """The force left on each of the node's nets, and whether it points as it did a loop ago."""
     x, y, last_x, last_y = gradient[node, 0], gradient[node, 1], last_gradient[node, 0], last_gradient[node, 1]
     length = np.sqrt(x * x + y * y)
-    inputs[row, FORCE] = _squash(np.float32(30) * length / inertia[node, 0])
+    inputs[row, FORCE] = _squash(f32(30) * length / inertia[node, 0])
     inputs[row, PERSISTENCE] = (x * last_x + y * last_y) / (length + _TINY)
     last_gradient[node, 0], last_gradient[node, 1] = x / (length + _TINY), y / (length + _TINY)
 
 
 @threaded_kernel
-def sense(xy: Array, footprint: Array, scale: Array, density: Array, push: Array, gradient: Array, last_gradient: Array,
-          inertia: Array, span: Array, cells: Array, nets: Array, virtual: Array) -> None:  # fmt: skip
+def sense(
+    xy: Array,
+    footprint: Array,
+    scale: Array,
+    density: Array,
+    push: Array,
+    gradient: Array,
+    last_gradient: Array,
+    inertia: Array,
+    span: Array,
+    cells: Array,
+    nets: Array,
+    virtual: Array,
+) -> None:
     for cell in prange(len(cells)):
         _sense_node(cell, gradient, last_gradient, inertia, cells, cell)
-        cells[cell, PUSH] = _squash(np.float32(10) * np.sqrt(push[cell, 0] ** 2 + push[cell, 1] ** 2) / inertia[cell, 0])
-        column = min(np.int32(xy[cell, 0] * scale[0]), density.shape[2] - 1)
-        row = min(np.int32(xy[cell, 1] * scale[1]), density.shape[1] - 1)
-        cells[cell, CROWDING] = np.float32(3) * _squash(density[np.int32(footprint[cell, RESOURCE]), row, column] + _TINY)
+        cells[cell, PUSH] = _squash(f32(10) * np.sqrt(push[cell, 0] ** 2 + push[cell, 1] ** 2) / inertia[cell, 0])
+        column = min(i32(xy[cell, 0] * scale[0]), density.shape[2] - 1)
+        row = min(i32(xy[cell, 1] * scale[1]), density.shape[1] - 1)
+        cells[cell, CROWDING] = f32(3) * _squash(density[i32(footprint[cell, RESOURCE]), row, column] + _TINY)
     for node in prange(len(virtual)):
-        _sense_node(len(cells) + np.int64(node), gradient, last_gradient, inertia, virtual, node)
+        _sense_node(len(cells) + i64(node), gradient, last_gradient, inertia, virtual, node)
     for net in prange(len(nets)):
-        nets[net, SPAN] = np.float32(2) * _squash(max(span[net], _TINY) * np.float32(0.25))
+        nets[net, SPAN] = f32(2) * _squash(max(span[net], _TINY) * f32(0.25))

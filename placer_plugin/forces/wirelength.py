@@ -4,7 +4,7 @@ import numpy as np
 from numba import prange
 
 from netlist_io.design import Array
-from netlist_io.jit import body, threaded_kernel
+from netlist_io.jit import body, f32, threaded_kernel, u32
 from placer_plugin.quad import Quad, lane, larger, point, splat, total
 
 
@@ -18,8 +18,16 @@ def _decay(z: Quad) -> Quad:
 
 
 @body
-def net_gradient(xy: Array, first: int, last: int, pin_node: Array, pin_offset: Array, weight: float,
-                 sharpness: float, pin_gradient: Array) -> float:  # fmt: skip
+def net_gradient(
+    xy: Array,
+    first: int,
+    last: int,
+    pin_node: Array,
+    pin_offset: Array,
+    weight: float,
+    sharpness: float,
+    pin_gradient: Array,
+) -> float:
     """Write the gradient at each of one net's pins, and return its half-perimeter.
 
     Each side of the box is the average of the pins, weighted by exp(sharpness * position).
@@ -42,13 +50,23 @@ def net_gradient(xy: Array, first: int, last: int, pin_node: Array, pin_offset: 
 
 
 @threaded_kernel
-def wire_gradient(xy: Array, shares: Array, net_start: Array, pin_node: Array, pin_offset: Array, weight: Array,
-                  sharpness: Array, smoothing: Array, pin_gradient: Array, span: Array) -> None:  # fmt: skip
+def wire_gradient(
+    xy: Array,
+    shares: Array,
+    net_start: Array,
+    pin_node: Array,
+    pin_offset: Array,
+    weight: Array,
+    sharpness: Array,
+    smoothing: Array,
+    pin_gradient: Array,
+    span: Array,
+) -> None:
     """All nets, in `shares` of about equal work. A net's smoothing length is `smoothing[0] / sharpness[net]`."""
     for share in prange(len(shares) - 1):
-        inverse = np.float32(1) / smoothing[0]
+        inverse = f32(1) / smoothing[0]
         for net in range(shares[share], shares[share + 1]):
-            first, last = net_start[net], net_start[net + np.uint32(1)]
+            first, last = net_start[net], net_start[net + u32(1)]
             span[net] = net_gradient(
                 xy, first, last, pin_node, pin_offset, weight[net], sharpness[net] * inverse, pin_gradient
             )

@@ -15,17 +15,23 @@ def check_fit(design: Design) -> None:
     """Refuse, before any work, a design that plainly has no legal placement."""
     too_big = ~design.fixed & (design.size > design.core[2:] - design.core[:2] + TOLERANCE).any(1)
     if too_big.any():
-        raise PlacementError(f"{design.name}: {design.cell_names[too_big][0]!r} is larger than the core; add rows or sites")
+        raise PlacementError(
+            f"{design.name}: {design.cell_names[too_big][0]!r} is larger than the core; add rows or sites"
+        )
     free = free_segments(design.rows, design.obstacles)
     for resource in np.unique(design.constraints.resource[~design.fixed]):
         room = areas(free.boxes)[free.resource == resource].sum()
         needed = design.size[~design.fixed & (design.constraints.resource == resource)].prod(1).sum()
         if not room:
-            raise PlacementError(f"{design.name}: no site is free for the movable cells; add rows or remove fixed cells")
+            raise PlacementError(
+                f"{design.name}: no site is free for the movable cells; add rows or remove fixed cells"
+            )
         if needed > room * (1 + 1e-9):
             cause = f"{design.name}: utilization is {needed / room:.1%}, over 100%"
             if lost := len(design.rows) - len(disjoint_rows(design.rows)):
-                raise PlacementError(f"{cause}, as {lost} of {len(design.rows)} rows overlap others; space the rows apart")
+                raise PlacementError(
+                    f"{cause}, as {lost} of {len(design.rows)} rows overlap others; space the rows apart"
+                )
             raise PlacementError(f"{cause}; add rows or sites, or remove cells")
 
 
@@ -35,7 +41,9 @@ def legalize_macros(design: Design, xy: Array) -> Array:
     if macro.any():
         placed = place_macros(disjoint_rows(design.rows), design.obstacles, design.core, xy[macro], design.size[macro])
         if placed is None:
-            raise PlacementError(f"{design.name}: found no room for all {macro.sum()} macros; enlarge the core or fix some")
+            raise PlacementError(
+                f"{design.name}: found no room for all {macro.sum()} macros; enlarge the core or fix some"
+            )
         xy[macro] = placed
     return xy
 

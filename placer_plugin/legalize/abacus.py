@@ -45,7 +45,11 @@ def _append(segments: _Segments, clusters: _Clusters, segment: int, x: float, si
     cells, wish, width = 1.0, (x - segments.x[segment]) / pitch, float(sites)
     cost, previous = 0.0, segments.last[segment]
     while previous >= 0:
-        their_wish, their_width, their_cells = clusters.wish[previous], clusters.width[previous], clusters.cells[previous]
+        their_wish, their_width, their_cells = (
+            clusters.wish[previous],
+            clusters.width[previous],
+            clusters.cells[previous],
+        )
         their_left = max(min(their_wish, room - their_width), 0.0)
         if their_left + their_width <= min(wish, room - width):
             break

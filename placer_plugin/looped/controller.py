@@ -24,7 +24,9 @@ class Controller(nn.Module):
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
-    def forward(self, hidden: tuple[Tensor, ...], nodes: int, loop: int, signals: Tensor | None = None) -> tuple[Tensor, ...]:
+    def forward(
+        self, hidden: tuple[Tensor, ...], nodes: int, loop: int, signals: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
         """Modulate each (rows, width) tensor of `hidden`."""
         phase = loop / _LONGEST_UNROLL
         size = math.log(nodes) / math.log(_REFERENCE_NODES)

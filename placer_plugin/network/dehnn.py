@@ -39,7 +39,9 @@ class Hypergraph:
     neighbours: Relation  # each virtual node's parent, and its children if they are virtual
 
     @classmethod
-    def build(cls, pin_cell: Array, pin_net: Array, drives: Array, nets: int, cluster: Array, parent: Array) -> "Hypergraph":
+    def build(
+        cls, pin_cell: Array, pin_net: Array, drives: Array, nets: int, cluster: Array, parent: Array
+    ) -> "Hypergraph":
         """`parent` has an entry for every virtual node but the last, which is the top one."""
         cells, virtual = np.arange(len(cluster)), np.arange(len(parent))
         return cls(

@@ -59,9 +59,8 @@ def start_run(inputs: Inputs, loops: int) -> None:
 def _virtual(problem: Problem) -> Array:
     """Each virtual node's height in the hierarchy, its area, and the nets that leave it for that area."""
     hierarchy, cells = problem.features.hierarchy, len(problem.cells)
-    height = np.repeat(np.arange(len(hierarchy.levels) + 1), [*np.diff(hierarchy.level_start), 1])[cells:]
     degree, area = np.log(problem.inertia[cells:]).T
-    return np.column_stack([2 * height / len(hierarchy.levels), area / 4, degree - area / 2])
+    return np.column_stack([2 * hierarchy.height[cells:] / len(hierarchy.levels), area / 4, degree - area / 2])
 
 
 def _facing_fixed_pins(problem: Problem, layout: Array, pin_net: Array) -> Array:
@@ -70,7 +69,7 @@ def _facing_fixed_pins(problem: Problem, layout: Array, pin_net: Array) -> Array
     fixed = wiring.pin_node < 0
     pull = np.zeros((len(wiring.nets), 2))
     np.add.at(pull, pin_net[fixed], wiring.pin_offset[fixed] / problem.extent - 0.5)
-    pulled = ~fixed & pull.any(1)[pin_net]
+    pulled = ~fixed & (abs(pull).sum(1) > 0)[pin_net]
     net = pin_net[pulled]
     left, _, right = np.linalg.svd(layout[wiring.pin_node[pulled]].T @ (pull[net] / np.diff(wiring.start)[net, None]))
     return np.einsum("ij,jk->ik", layout, left @ right).astype(np.float32)

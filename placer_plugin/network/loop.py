@@ -28,12 +28,21 @@ class GlobalPlacement:
     loops: int
     steps: int
     overflow: float
+    recovered: bool = False  # The model diverged, and this is an untrained network's result.
 
 
 @torch.no_grad()
-def run_loops(network: PlacementNetwork, problem: Problem, inputs: Inputs, settle_macros: Callable[[Array], Array], *,
-              loops: int | None, seed: int, threads: int,
-              after_loop: Callable[[float], None] | None = None) -> GlobalPlacement:  # fmt: skip
+def run_loops(
+    network: PlacementNetwork,
+    problem: Problem,
+    inputs: Inputs,
+    settle_macros: Callable[[Array], Array],
+    *,
+    loops: int | None,
+    seed: int,
+    threads: int,
+    after_loop: Callable[[float], None] | None = None,
+) -> GlobalPlacement:
     """Place in exactly `loops` loops, or in as many as the design turns out to need.
 
     `settle_macros` makes the macros among some corners legal. Late in the run they are held there, so that
@@ -57,7 +66,9 @@ def run_loops(network: PlacementNetwork, problem: Problem, inputs: Inputs, settl
         state.sense(*inputs.nodes)
         done, status = done + 1, pace.end_loop()
         if status == pacing.DIVERGED:
-            raise DivergenceError(f"{problem.features.design.name}: the loop diverged; look for extreme sizes or weights")
+            raise DivergenceError(
+                f"{problem.features.design.name}: the loop diverged; look for extreme sizes or weights"
+            )
         if status == pacing.SETTLE_MACROS:
             settled = settle_macros(problem.corners(state.centres))
             state.pin(macro[problem.cells], problem.centres(settled))

@@ -5,7 +5,7 @@ gives 1 for every gate, which is a sound placer already.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,8 @@ from placer_plugin.features import CELL_GROUPS, NET_GROUPS
 from placer_plugin.looped import Controller, Hidden, LoopedNetwork
 from placer_plugin.network.dehnn import DehnnLayer
 from placer_plugin.network.inputs import CONTEXT, PROGRESS, SIZE, Inputs, input_columns
+
+Value = TypeVar("Value")
 
 _KNOTS = 5  # of the piecewise-linear schedules over a run's progress
 _NODE_BOUND, _DESIGN_BOUND, _START_BOUND = 1.5, 2.5, 3.0  # on the logarithm of a gate
@@ -35,24 +37,42 @@ class Architecture:
                 raise ValueError(f"unknown feature group {min(unknown)!r} in {name}")
 
 
-class Gates(NamedTuple):
-    cell_step: Tensor  # (cells,)
-    cell_push: Tensor  # on the cell's density force
-    net_weight: Tensor  # (nets,)
-    net_sharpness: Tensor
-    virtual_step: Tensor  # (virtual nodes,)
+class Gates(NamedTuple, Generic[Value]):
+    cell_step: Value  # (cells,)
+    cell_push: Value  # on the cell's density force
+    cell_charge: Value  # on the area that it claims
+    net_weight: Value  # (nets,)
+    net_sharpness: Value
+    virtual_step: Value  # (virtual nodes,)
     # The rest are scalars.
-    growth: Tensor  # of the density weight
-    smoothing: Tensor
-    stiffness: Tensor  # the density force's share of the preconditioner
-    rate: Tensor
-    friction: Tensor  # one minus the momentum
-    filler_step: Tensor
-    coarse_step: Tensor  # on all virtual nodes
+    growth: Value  # of the density weight
+    smoothing: Value
+    stiffness: Value  # the density force's share of the preconditioner
+    rate: Value
+    friction: Value  # one minus the momentum
+    filler_step: Value
+    coarse_step: Value  # on all virtual nodes
 
 
-_NODE_GATES = 2, 2, 1
-_DESIGN_GATES = len(Gates._fields) - sum(_NODE_GATES)
+# How far a unit of weight moves each gate's logarithm: little where the result is touchy, far where it is
+# not. One size of perturbation or learning step then suits all weights.
+_REACH = Gates(
+    cell_step=1.0,
+    cell_push=2.0,
+    cell_charge=0.3,
+    net_weight=0.5,
+    net_sharpness=1.0,
+    virtual_step=1.5,
+    growth=1.0,
+    smoothing=1.2,
+    stiffness=2.0,
+    rate=0.5,
+    friction=2.0,
+    filler_step=2.0,
+    coarse_step=2.0,
+)
+_NODE_GATES = 3, 2, 1  # for cells, nets and virtual nodes
+_DESIGN_GATES = len(_REACH) - sum(_NODE_GATES)
 
 
 def _gate(value: Tensor, bound: float) -> Tensor:
@@ -90,16 +110,20 @@ class Readout(nn.Module):
         self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(_NODE_GATES, columns, strict=True))
         self.schedule = nn.Parameter(torch.zeros(_DESIGN_GATES, _KNOTS + 1 + CONTEXT - SIZE))
 
-    def forward(self, hidden: Hidden, inputs: Inputs) -> Gates:
-        progress, gates = inputs.context[PROGRESS], []
+    def forward(self, hidden: Hidden, inputs: Inputs) -> Gates[Tensor]:
+        progress = inputs.context[PROGRESS]
+        gates: list[Tensor] = []
+        reach = progress.new_tensor(_REACH)[:, None].split([*_NODE_GATES, _DESIGN_GATES])
         for k in range(len(_NODE_GATES)):
-            on_hidden, on_inputs = (w[k][0] + w[k][1] * (2 * progress - 1) for w in (self.hidden, self.direct))
+            on_hidden, on_inputs = (
+                reach[k] * (w[k][0] + w[k][1] * (2 * progress - 1)) for w in (self.hidden, self.direct)
+            )
             value = (on_hidden @ hidden[k].T).addmm_(on_inputs, inputs.nodes[k].T)
             # What all nodes have in common is left to the design-wide gates.
             gates += _gate(value - value.mean(1, keepdim=True), _NODE_BOUND).unbind()
         hats = (1 - abs(progress * (_KNOTS - 1) - torch.arange(_KNOTS, device=progress.device))).clamp(min=0)
         basis = torch.cat([hats, progress.new_ones(1) / 2, inputs.context[SIZE:] / 2])
-        return Gates(*gates, *_gate(self.schedule @ basis, _DESIGN_BOUND))
+        return Gates(*gates, *_gate((reach[-1] * self.schedule) @ basis, _DESIGN_BOUND))
 
 
 class PlacementNetwork(LoopedNetwork):

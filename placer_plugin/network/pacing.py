@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from placer_plugin.forces import dials
+from placer_plugin.forces.density import DENSITY
 from placer_plugin.network.model import Gates
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.state import State
@@ -39,7 +40,7 @@ class Pacing:
     def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
         self._state, self._loops, self._adaptive = state, loops, adaptive
         self._bin_side, self._bin_area = problem.pitch.mean(), problem.pitch.prod()
-        self._net_weight = state.net_weight.clone()
+        self._net_weight, self._charge = state.net_weight.clone(), state.footprint[: state.cells, DENSITY].clone()
         self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
         area, macro = problem.inertia[: state.cells, 1], problem.features.design.macro[problem.cells]
         self._loose_area, self._macros_loose = area[~macro].sum() + 0.01 * area.sum(), bool(macro.any())
@@ -54,7 +55,7 @@ class Pacing:
         """The progress halfway through the coming loop."""
         return (self.progress + self._pace / (2 * self._loops)).clamp(max=1)
 
-    def begin_loop(self, gates: Gates) -> None:
+    def begin_loop(self, gates: Gates[Tensor]) -> None:
         state, now = self._state, self._state.dials
         to_grow = torch.maximum(
             math.log(_LAST_DENSITY_WEIGHT) - now[dials.DENSITY_WEIGHT].log(),
@@ -66,6 +67,7 @@ class Pacing:
         now[dials.STIFFNESS_GATE], now[dials.RATE_GATE] = gates.stiffness, gates.rate
         now[dials.TOP_MOMENTUM], now[dials.FILLER_GATE] = 1 - _FRICTION * gates.friction, gates.filler_step
         torch.mul(self._net_weight, gates.net_weight, out=state.net_weight)
+        state.footprint[: state.cells, DENSITY] = self._charge * gates.cell_charge
         state.sharpness[:], state.push_gate[:] = gates.net_sharpness, gates.cell_push
         state.step_gate[: state.cells] = gates.cell_step
         state.step_gate[state.cells :] = self._virtual_step * gates.virtual_step * gates.coarse_step

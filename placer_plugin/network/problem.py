@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from netlist_io.design import NONE, Array
+from netlist_io.design import Array
 from netlist_io.geometry import ragged_range, starts
 from netlist_io.sites import free_segments
 from placer_plugin.features import Features
@@ -65,11 +65,11 @@ class Problem:
 
     @cached_property
     def inertia(self) -> Array:
-        """(cells and virtual nodes, 2): the number of nets that leave each node, and its area."""
+        """(cells and virtual nodes, 2): the weight of the nets that leave each node, and its area."""
         levels, area = self.features.hierarchy.levels, [self.size[: len(self.cells)].prod(1)]
         for level in levels:
             area.append(np.bincount(level.parent, area[-1]))
-        degree = np.concatenate([*(level.degree for level in levels), [1]])
+        degree = np.concatenate([*(level.links.T @ level.weight for level in levels), [1]])
         return np.column_stack([np.maximum(degree, 1), np.concatenate(area)])
 
     @cached_property
@@ -86,8 +86,9 @@ class Problem:
         """From the movable cells' centres here to all cells' corners in the design."""
         design = self.features.design
         xy = design.given.xy.copy()
-        inside = design.core[:2], np.maximum(design.core[2:] - design.size[self.cells], design.core[:2])
-        xy[self.cells] = np.clip(centres.astype(float) * self.unit + design.core[:2] - design.size[self.cells] / 2, *inside)
+        size, bounds = design.size[self.cells], design.bounds(self.cells)
+        corners = centres.astype(float) * self.unit + design.core[:2] - size / 2
+        xy[self.cells] = np.clip(corners, bounds[:, :2], bounds[:, 2:] - size)  # Single precision may overstep.
         return xy
 
     def centres(self, corners: Array) -> Array:
@@ -108,8 +109,9 @@ def build_problem(features: Features, density: float = 1.0) -> Problem:
     boxes = (segments.boxes - np.tile(design.core[:2], 2)) / unit * np.tile(bins / extent, 2)
     capacity = np.stack([_coverage(boxes[segments.resource == r], bins) for r in range(resource.max() + 1)])
 
+    # Inflation takes what spare area there is, and fillers take the rest.
     area, free = size.prod(1), capacity.sum((1, 2)) * (extent / bins).prod()
-    extra = area * (rules.inflation[cells] / np.where(macro, 1, density) - 1)
+    extra = area * (rules.inflation[cells] / np.where(macro, 1, max(density, 1e-3)) - 1)
     spare = np.maximum(free - np.bincount(resource, area), 0)
     extra *= np.minimum(spare / np.maximum(np.bincount(resource, extra), 1e-9), 1)[resource]
     spare = np.maximum(spare - np.bincount(resource, extra), 0)
@@ -117,8 +119,7 @@ def build_problem(features: Features, density: float = 1.0) -> Problem:
     filler_size = np.repeat(np.sqrt(spare / np.maximum(fillers, 1)), fillers)[:, None] * [1, 1]
 
     bounds = np.tile([0, 0, *extent], (len(cells) + fillers.sum(), 1))
-    held = np.flatnonzero(rules.region[cells] != NONE)
-    bounds[held] = (rules.region_boxes[rules.region[cells[held]]] - np.tile(design.core[:2], 2)) / unit
+    bounds[: len(cells)] = (design.bounds(cells) - np.tile(design.core[:2], 2)) / unit
     half, middle = np.vstack([size, filler_size]) / 2, (bounds[:, :2] + bounds[:, 2:]) / 2
     return Problem(
         features=features,
@@ -158,5 +159,7 @@ def _wiring(features: Features, unit: float) -> Wiring:
     pinned = design.placed(np.zeros((design.cells, 2)))
     anchor = np.where(design.fixed[:, None], design.centres(pinned) - design.core[:2], 0)
     offset = (design.turned_pin_offsets(pinned)[pins] + anchor[design.pin_cell[pins]]) / unit
-    weight = design.net_weight[nets] / (np.median(design.net_weight[nets]) if len(nets) else 1)
-    return Wiring(nets, starts(degree[nets]), pin_node[pins], offset.astype(np.float32), features.is_driver[pins], weight)
+    weight = design.relative_net_weight[nets]
+    return Wiring(
+        nets, starts(degree[nets]), pin_node[pins], offset.astype(np.float32), features.is_driver[pins], weight
+    )

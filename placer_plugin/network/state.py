@@ -86,7 +86,9 @@ class State:
         moving = self.move.view(-1), self.low.view(-1), self.high.view(-1)
         self._advance = _views(*moving, self.dials, self.settled.view(-1), self.ahead.view(-1))
         self._set_weights, self._set_rate = _views(self.dials, self.excess), _views(self.dials, self.changes)
-        self._sense = _views(*shapes, self.scale, self.density, self.push, self.gradient, _zeros(nodes, 2), self.inertia)
+        self._sense = _views(
+            *shapes, self.scale, self.density, self.push, self.gradient, _zeros(nodes, 2), self.inertia
+        )
 
     @property
     def centres(self) -> Array:

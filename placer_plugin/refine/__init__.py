@@ -1,5 +1,5 @@
 """Detailed placement: from a legal placement to a shorter one."""
 
-from placer_plugin.refine.anneal import refine
+from placer_plugin.refine.anneal import default_moves, refine
 
-__all__ = ["refine"]
+__all__ = ["default_moves", "refine"]

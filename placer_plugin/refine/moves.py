@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.design import Array
-from netlist_io.jit import body
+from netlist_io.jit import body, f32, i64, u64
 from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, store, total, where_at_least
 
 GAP, WALL = -1, -2  # what `Tile.owner` holds where no movable cell is
 ROW_REACH = 2  # A cell jumps at most this many rows; as many rows of wall surround a tile.
 MOST_MOVED = 8  # cells in one move
-FAR = np.float32(-1e30)
+FAR = f32(-1e30)
 
 
 class Tile(NamedTuple):
     """Sites are numbered row by row. Each net's pins are consecutive, and its first stands for all outside the tile."""
 
     stride: int  # sites from one row to the next
-    pitch: float
+    pitch: np.float32
     row_origin: Array  # (rows, 4) quads: where site 0 of each row lies
     owner: Array  # (sites,) cell, GAP or WALL
     site: Array  # (cells,) its leftmost site
@@ -55,14 +55,14 @@ def _estimate(tile: Tile, start: int, sites: int, shift: Quad, count: int) -> tu
     """The change in wirelength if each cell of a window were the only one to shift. Lists the cells in `moved`."""
     change, site = splat(0), start
     while site < start + sites:
-        cell = tile.owner[np.uint64(site)]
+        cell = tile.owner[u64(site)]
         if cell == GAP:
             site += 1
             continue
-        tile.moved[np.uint64(min(count, MOST_MOVED - 1))] = cell
+        tile.moved[u64(min(count, MOST_MOVED - 1))] = cell
         count += 1
-        site += tile.width[np.uint64(cell)]
-        for link in range(tile.link_start[np.uint64(cell)], tile.link_start[np.uint64(cell + 1)]):
+        site += tile.width[u64(cell)]
+        for link in range(tile.link_start[u64(cell)], tile.link_start[u64(cell + 1)]):
             net, at = tile.links[link, 0], load(tile.pins, 4 * tile.links[link, 1])
             first = load(tile.extremes, 8 * net)
             others = where_at_least(at, first, load(tile.extremes, 8 * net + 4), first)
@@ -74,26 +74,36 @@ def _estimate(tile: Tile, start: int, sites: int, shift: Quad, count: int) -> tu
 def _shift_pins(tile: Tile, split: int, count: int, first_shift: Quad, second_shift: Quad) -> float:
     """Shift the pins of the listed cells, and return the exact change in wirelength."""
     for k in range(count):
-        cell, shift = np.uint64(tile.moved[k]), first_shift if k < split else second_shift
-        for link in range(tile.link_start[cell], tile.link_start[cell + np.uint64(1)]):
+        cell, shift = u64(tile.moved[k]), first_shift if k < split else second_shift
+        for link in range(tile.link_start[cell], tile.link_start[cell + u64(1)]):
             store(tile.pins, 4 * tile.links[link, 1], load(tile.pins, 4 * tile.links[link, 1]) + shift)
     change = splat(0)
     for k in range(count):
-        cell = np.uint64(tile.moved[k])
-        for link in range(tile.link_start[cell], tile.link_start[cell + np.uint64(1)]):
+        cell = u64(tile.moved[k])
+        for link in range(tile.link_start[cell], tile.link_start[cell + u64(1)]):
             change = change + measure(tile, tile.links[link, 0]) * tile.weight[tile.links[link, 0]]
     return total(change)
 
 
 @body
 def _displacement(tile: Tile, row: int, rows: int, sites: int) -> Quad:
-    across = np.float32(sites - rows * tile.stride) * tile.pitch
+    across = f32(sites - rows * tile.stride) * tile.pitch
     return load(tile.row_origin, 4 * (row + rows)) - load(tile.row_origin, 4 * row) + quad(1, 0, -1, 0) * across
 
 
 @body
-def _exchange(tile: Tile, row: int, rows: int, first: int, first_sites: int, first_jump: int, second: int,
-              second_sites: int, second_jump: int, allowance: float) -> None:  # fmt: skip
+def _exchange(
+    tile: Tile,
+    row: int,
+    rows: int,
+    first: int,
+    first_sites: int,
+    first_jump: int,
+    second: int,
+    second_sites: int,
+    second_jump: int,
+    allowance: float,
+) -> None:
     """Move a window in `row` up by `rows` and another one down into `row`, unless that costs more than allowed."""
     first_shift = _displacement(tile, row, rows, first_jump)
     second_shift = _displacement(tile, row + rows, -rows, second_jump)
@@ -107,23 +117,23 @@ def _exchange(tile: Tile, row: int, rows: int, first: int, first_sites: int, fir
         return
     for start, sites in ((first, first_sites), (second, second_sites)):
         for site in range(start, start + sites):
-            tile.owner[np.uint64(site)] = GAP
+            tile.owner[u64(site)] = GAP
     for k in range(count):
-        cell = np.uint64(tile.moved[k])
+        cell = u64(tile.moved[k])
         tile.site[cell] += first_jump if k < split else second_jump
         tile.row[cell] += rows if k < split else -rows
         for site in range(tile.site[cell], tile.site[cell] + tile.width[cell]):
-            tile.owner[np.uint64(site)] = cell
+            tile.owner[u64(site)] = cell
 
 
 @body
 def _reach(tile: Tile, origin: int, way: int, sites: int) -> int:
     """The width of a window that runs `sites` from `origin`, widened to end with a whole cell; 0 at a wall."""
-    cell = tile.owner[np.uint64(origin + way * (sites - 1))]
+    cell = tile.owner[u64(origin + way * (sites - 1))]
     if cell < 0:
         return sites if cell == GAP else 0
-    left = tile.site[np.uint64(cell)]
-    return left + tile.width[np.uint64(cell)] - origin if way > 0 else origin + 1 - left
+    left = tile.site[u64(cell)]
+    return left + tile.width[u64(cell)] - origin if way > 0 else origin + 1 - left
 
 
 @body
@@ -144,7 +154,7 @@ def _equal_windows(tile: Tile, first: int, second: int, way: int, widest: int) -
 @body
 def try_move(tile: Tile, cell: int, dice: int, span: int, allowance: float) -> None:
     """Try one move of `cell`, chosen by the bits of `dice`. `span` is the usual reach along a row, in sites."""
-    left, width, row = np.int64(tile.site[cell]), np.int64(tile.width[cell]), np.int64(tile.row[cell])
+    left, width, row = i64(tile.site[cell]), i64(tile.width[cell]), i64(tile.row[cell])
     way, kind, distance = 2 * (dice & 1) - 1, (dice >> 1) & 15, (dice >> 5) & 0xFFFF
     origin = left if way > 0 else left + width - 1
     if kind < 4:  # Trade places with what lies next to the cell.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.design import Array
-from netlist_io.jit import body, kernel
+from netlist_io.jit import body, f32, i64, kernel, u32, u64
 from placer_plugin.quad import larger, load, point, splat, store
 from placer_plugin.refine.moves import FAR, GAP, MOST_MOVED, ROW_REACH, WALL, Tile, measure, try_move
 
@@ -31,7 +31,7 @@ class Nets(NamedTuple):
 class Layout(NamedTuple):
     """Cells on lanes of one site size. A lane is all the sites at one y that share a grid."""
 
-    pitch: float
+    pitch: np.float32
     lane_xy: Array  # (lanes, 2): where site 0 lies
     segment_key: Array  # ascending
     segment_sites: Array
@@ -53,10 +53,10 @@ def _cut_sites(layout: Layout, lane: int, lanes: int, column: int, columns: int,
     count = 0
     for row in range(ROW_REACH, ROW_REACH + lanes):
         key, row_start = (lane + row - ROW_REACH) * LANE + column, row * (columns + 2) + 1
-        first = max(np.searchsorted(layout.segment_key, key) - 1, 0)
+        first = max(i64(np.searchsorted(layout.segment_key, key)) - 1, 0)
         for k in range(first, np.searchsorted(layout.segment_key, key + columns)):
             _paint(owner, row_start, columns, layout.segment_key[k] - key, layout.segment_sites[k], GAP)
-        for k in range(max(np.searchsorted(layout.key, key) - 1, 0), np.searchsorted(layout.key, key + columns)):
+        for k in range(max(i64(np.searchsorted(layout.key, key)) - 1, 0), np.searchsorted(layout.key, key + columns)):
             inside = key <= layout.key[k] <= key + columns - layout.width[k]
             _paint(owner, row_start, columns, layout.key[k] - key, layout.width[k], count if inside else WALL)
             if inside:
@@ -72,7 +72,7 @@ def _cut_nets(nets: Nets, xy: Array, cells: Array, local_cell: Array, local_net:
     for k in range(len(cells)):
         local_cell[cells[k]] = k
         link_start[k + 1] = link_start[k] + nets.cell_start[cells[k] + 1] - nets.cell_start[cells[k]]
-    most = np.int64(link_start[-1])
+    most = i64(link_start[-1])
     links, next_link, met = np.zeros((most, 2), np.uint32), link_start.copy(), np.zeros(most, np.uint32)
     pin_start, weight = np.zeros(most + 1, np.uint32), np.zeros(most, np.float32)
     pins, count, used = np.empty((2 * most, 4), np.float32), 0, 0
@@ -87,7 +87,7 @@ def _cut_nets(nets: Nets, xy: Array, cells: Array, local_cell: Array, local_net:
             for pin in range(nets.start[net], nets.start[net + 1]):
                 k, slot = local_cell[nets.pin_cell[pin]], outside
                 if k >= 0 and next_link[k] > link_start[k] and links[next_link[k] - 1, 0] == count:
-                    slot = np.int64(links[next_link[k] - 1, 1])  # A cell's pins on one net merge into their box.
+                    slot = i64(links[next_link[k] - 1, 1])  # A cell's pins on one net merge into their box.
                 elif k >= 0:
                     slot, links[next_link[k], 0], links[next_link[k], 1] = used, count, used
                     store(pins, 4 * slot, splat(FAR))
@@ -107,18 +107,24 @@ def _cut_nets(nets: Nets, xy: Array, cells: Array, local_cell: Array, local_net:
 @kernel
 def _sweep(tile: Tile, sweeps: int, span: int, hot: float, cold: float, seed: int) -> None:
     for net in range(len(tile.weight)):
-        measure(tile, np.uint32(net))
-    state = np.uint64(seed)
+        measure(tile, u32(net))
+    state = u64(seed)
     for sweep in range(sweeps):
-        temperature = np.float32(hot + (cold - hot) * (sweep + 1) / sweeps)
+        temperature = f32(hot + (cold - hot) * (sweep + 1) / sweeps)
         for cell in range(len(tile.site)):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            allowance = temperature * _EXPONENTIAL[state >> np.uint64(54)]
-            try_move(tile, cell, np.int64(state >> np.uint64(32)), span, allowance)
+            state = state * u64(6364136223846793005) + u64(1442695040888963407)
+            allowance = temperature * _EXPONENTIAL[state >> u64(54)]
+            try_move(tile, cell, i64(state >> u64(32)), span, allowance)
 
 
-def anneal_tile(layout: Layout, nets: Nets, window: Array, schedule: tuple[int, int, float, float, int],
-                scratch: tuple[Array, Array, Array], new_key: Array) -> None:  # fmt: skip
+def anneal_tile(
+    layout: Layout,
+    nets: Nets,
+    window: Array,
+    schedule: tuple[int, int, float, float, int],
+    scratch: tuple[Array, Array, Array],
+    new_key: Array,
+) -> None:
     """Anneal the cells inside `window` (first lane, lanes, first column, columns) and write their `new_key`."""
     lane, lanes, column, columns = window
     stride, (found, local_cell, local_net) = columns + 2, scratch

@@ -36,7 +36,9 @@ def _record(trial: Trial, network: PlacementNetwork, loops: int, seed: int) -> l
     inputs, frames = trial.inputs, []
 
     def keep(_: float) -> None:
-        frames.append(replace(inputs, nodes=tuple(part.clone() for part in inputs.nodes), context=inputs.context.clone()))
+        frames.append(
+            replace(inputs, nodes=tuple(part.clone() for part in inputs.nodes), context=inputs.context.clone())
+        )
 
     trial.run(network, loops, seed, keep)
     return frames
@@ -72,7 +74,9 @@ def align(network: PlacementNetwork, designs: Sequence[Design], steps: int, *, s
     largest = max(_LARGEST_DESIGN, min(design.cells for design in designs))
     lessons = [_lesson(Trial(d, network.architecture, seed), network, seed) for d in designs if d.cells <= largest]
     shapes = zip(lessons[0].seen[0].nodes, lessons[0].targets[0], strict=True)
-    probes = nn.ModuleList(nn.Linear(network.architecture.width + own.shape[1], target.shape[1]) for own, target in shapes)
+    probes = nn.ModuleList(
+        nn.Linear(network.architecture.width + own.shape[1], target.shape[1]) for own, target in shapes
+    )
     for parameter in probes.parameters():
         nn.init.zeros_(parameter)
     trained = [*network.encoder.embed.parameters(), *network.processor.parameters(), *probes.parameters()]

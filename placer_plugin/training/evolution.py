@@ -21,7 +21,7 @@ from placer_plugin.threads import limited_to
 from placer_plugin.training.trials import Trial
 
 _PAIRS = 16  # in a generation
-_LOOP_COUNTS = (10, 10, 10, 10, 20, 20, 35)
+_LOOP_COUNTS = (10, 10, 10, 10, 10, 10, 20, 35)
 _HIERARCHIES = 4  # for each design; more would only cost memory
 _TYPICAL_DIFFERENCE = 0.02  # between a pair's scores. Larger ones are mostly luck, and count for less.
 _LEARNING_RATE = 0.9  # in units of the perturbations' spread
@@ -60,8 +60,16 @@ def _difference(pair: _Pair) -> float:
     return 0.0 if scores[0] == scores[1] else scores[0] - scores[1]
 
 
-def evolve(network: PlacementNetwork, designs: Sequence[Design], spreads: dict[str, float], generations: int, *,
-           seed: int, workers: int, done: int = 0) -> Iterator[int]:  # fmt: skip
+def evolve(
+    network: PlacementNetwork,
+    designs: Sequence[Design],
+    spreads: dict[str, float],
+    generations: int,
+    *,
+    seed: int,
+    workers: int,
+    done: int = 0,
+) -> Iterator[int]:
     """Improve `network` in place, yielding the number of generations done after each one.
 
     `spreads` maps the start of a parameter's name to how far it is perturbed; the rest stay frozen. A run

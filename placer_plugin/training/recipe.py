@@ -7,7 +7,7 @@ from pathlib import Path
 from netlist_io.errors import InputError
 from netlist_io.files import read_bytes
 from placer_plugin.generators import AsicSpec
-from placer_plugin.network.model import Architecture
+from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import SHIPPED
 
 SHIPPED_RECIPE = SHIPPED.with_name("recipe.toml")
@@ -44,4 +44,8 @@ def read_recipe(path: Path) -> Recipe:
         raise InputError(f"is not a recipe ({error}); see {SHIPPED_RECIPE} for one", path) from error
     if table or not recipe.stages:
         raise InputError("a recipe has `generated`, `architecture` and at least one `stage`, and no other keys", path)
+    names = [name for name, _ in PlacementNetwork(recipe.architecture).named_parameters()]
+    for start in (start for stage in recipe.stages for start in stage.spreads):
+        if not any(name.startswith(start) for name in names):
+            raise InputError(f"no parameter's name starts with {start!r}; correct that key of `spreads`", path)
     return recipe

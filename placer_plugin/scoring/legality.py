@@ -23,8 +23,6 @@ def violations(design: Design, placement: Placement) -> Violations:
     rows = design.rows[row]
     site = (boxes[:, 0] - rows.x) / rows.pitch
     sideways = placement.orientation[cells] >= ORIENTATIONS.index("W")
-    region = design.constraints.region[cells]
-    held = region != NONE
     broken = {
         "missing_cell": np.flatnonzero(missing),
         "fixed_moved": np.flatnonzero(design.fixed & ~missing & moved),
@@ -35,7 +33,7 @@ def violations(design: Design, placement: Placement) -> Violations:
         "wrong_orientation": cells[sideways & ~design.macro[cells]],
         "overlap": cells[overlapping_others(boxes)[0]],
         "overlap_fixed": cells[_hits(boxes, design.obstacles)],
-        "outside_region": cells[held][_sticks_out(boxes[held], design.constraints.region_boxes[region[held]])],
+        "outside_region": cells[~outside & _sticks_out(boxes, design.bounds(cells))],
         "group_broken": _out_of_formation(design, placement),
     }
     return {kind: {"count": len(c), "first": design.cell_names[c[0]]} for kind, c in broken.items() if len(c)}

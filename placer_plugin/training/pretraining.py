@@ -17,13 +17,22 @@ from placer_plugin.training.evolution import evolve
 from placer_plugin.training.recipe import Recipe
 
 
-def pretrain(recipe: Recipe, real: Sequence[Design], out: Path, *, seed: int = 0, threads: int | None = None,
-             progress: Callable[[str, float], None] = lambda stage, share: None) -> PlacementNetwork:  # fmt: skip
+def pretrain(
+    recipe: Recipe,
+    real: Sequence[Design],
+    out: Path,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[str, float], None] = lambda stage, share: None,
+) -> PlacementNetwork:
     """Train on the `real` designs and the recipe's generated ones, and write the model to `out`."""
     check_writable(out, [source for design in real for source in design.sources])
     designs = [design for design in (*real, *map(generate_asic, recipe.generated)) if not design.fixed.all()]
     if not designs:
-        raise InputError("there is nothing to train on; pass designs with movable cells, or generate some in the recipe")
+        raise InputError(
+            "there is nothing to train on; pass designs with movable cells, or generate some in the recipe"
+        )
     for design in designs:
         check_fit(design)
     trained_on = [f"{design.name} ({design.cells} cells)" for design in designs]
@@ -37,7 +46,9 @@ def pretrain(recipe: Recipe, real: Sequence[Design], out: Path, *, seed: int = 0
             done = notes["done"] if index == notes["stage"] else 0
             rounds: Iterator[int]
             if stage.method == "evolve":
-                rounds = evolve(network, designs, stage.spreads, stage.rounds, seed=seed + index, workers=workers, done=done)
+                rounds = evolve(
+                    network, designs, stage.spreads, stage.rounds, seed=seed + index, workers=workers, done=done
+                )
             else:
                 rounds = align(network, designs, stage.rounds, seed=seed + index)
             for done in rounds:

@@ -1,0 +1,4 @@
+from placer_plugin.cli import main
+
+if __name__ == "__main__":
+    main()

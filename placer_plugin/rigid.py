@@ -1,0 +1,46 @@
+"""Rigid groups: each is placed as one cell, the size of the box around its members."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netlist_io.design import NONE, Array, Constraints, Design, Placement
+
+
+@dataclass(frozen=True)
+class Merged:
+    design: Design  # with one cell for each group
+    body: Array  # for each original cell, its index in `design`
+    offset: Array  # of its corner from that cell's
+
+    def expand(self, xy: Array) -> Array:
+        return xy[self.body] + self.offset
+
+
+def merge_groups(design: Design) -> Merged:
+    """A group takes its resource, region and inflation from its first member."""
+    rules, every = design.constraints, np.arange(design.cells)
+    grouped = (rules.group != NONE) & ~design.fixed
+    if not grouped.any():
+        return Merged(design, every, np.zeros((design.cells, 2)))
+    key = np.where(grouped, design.cells + rules.group.astype(np.int64), every)
+    _, first, body = np.unique(key, return_index=True, return_inverse=True)
+    offset = rules.group_offset * grouped[:, None]
+    low, size = np.full((len(first), 2), np.inf), np.zeros((len(first), 2))
+    np.minimum.at(low, body, offset)
+    offset = offset - low[body]
+    np.maximum.at(size, body, offset + design.size)
+    kept = {name: getattr(rules, name)[first] for name in ("resource", "inflation", "region")}
+    merged = replace(
+        design,
+        cell_names=design.cell_names[first],
+        size=size,
+        fixed=design.fixed[first],
+        blocking=design.blocking[first],
+        given=Placement(design.given.xy[first], design.given.orientation[first]),
+        pin_cell=body[design.pin_cell].astype(np.int32),
+        pin_offset=design.pin_offset + (offset + (design.size - size[body]) / 2)[design.pin_cell],
+        constraints=replace(Constraints.none(len(first)), region_boxes=rules.region_boxes, **kept),
+        shape_cell=body[design.shape_cell],
+    )
+    return Merged(merged, body, offset)

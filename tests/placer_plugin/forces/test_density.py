@@ -1,0 +1,58 @@
+import numpy as np
+from numba import njit
+
+from placer_plugin.forces import density
+
+ROWS, COLUMNS = 7, 13
+SCALE = np.float32([0.5, 2])
+PADDED = 2, ROWS + density.PAD_ROWS, COLUMNS + density.PAD_COLUMNS
+
+
+def bodies(count=60):
+    random = np.random.default_rng(1)
+    size = random.uniform(1, [COLUMNS, ROWS], (count, 2))
+    size[0] = COLUMNS, ROWS
+    footprint = np.column_stack([size, random.random(count), random.integers(2, size=count)])
+    return np.float32(random.uniform(0, [COLUMNS, ROWS], (count, 2)) / SCALE), np.float32(footprint)
+
+
+def slow_charge(centre, footprint):
+    grid, size = np.zeros((2, ROWS, COLUMNS)), footprint[:2]
+    low = np.clip(centre * SCALE - size / 2, 0, [COLUMNS, ROWS] - size)
+    for row, column in np.ndindex(ROWS, COLUMNS):
+        shared = np.minimum(low + size, [column + 1, row + 1]) - np.maximum(low, [column, row])
+        grid[int(footprint[3]), row, column] = shared.clip(0).prod() * footprint[2]
+    return grid
+
+
+def test_deposit_agrees_with_intersecting_every_bin():
+    xy, footprint = bodies()
+    layers, base = np.zeros((3, *PADDED), np.float32), np.full((2, ROWS, COLUMNS), -3, np.float32)
+    total, excess = np.zeros_like(base), np.zeros(ROWS, np.float32)
+    density.deposit(xy, footprint, 0, len(xy), SCALE, layers)
+    density.collect(layers, base, total, excess)
+    expected = base + sum(map(slow_charge, xy, footprint))
+    np.testing.assert_allclose(total, expected, atol=1e-4)
+    np.testing.assert_allclose(excess, (expected - 1).clip(0).sum((0, 2)), atol=1e-3)
+    np.testing.assert_allclose(layers, 0, atol=1e-5)
+
+
+def test_the_field_is_gathered_over_the_same_bins():
+    xy, footprint = bodies()
+    slopes = np.float32(np.random.default_rng(2).normal(size=(2, *PADDED)))
+    gather = njit(lambda *arguments: density.field_on_node(*arguments))
+    for node in range(len(xy)):
+        expected = (slopes[:, :, :ROWS, :COLUMNS] * slow_charge(xy[node], footprint[node])).sum((1, 2, 3))
+        np.testing.assert_allclose(gather(xy, footprint, node, SCALE, *slopes), expected, atol=1e-4)
+
+
+def test_the_field_of_a_cosine_is_the_known_one():
+    bins, pitch = np.array([96, 64]), np.array([2, 0.5])
+    k = np.pi * np.array([2, 1]) / (bins * pitch)
+    x, y = np.meshgrid(*((np.arange(n) + 0.5) * p for n, p in zip(bins, pitch, strict=True)))
+    charge = np.float32(5 + np.cos(k[0] * x) * np.cos(k[1] * y))[None]
+    slopes = np.zeros((2, *charge.shape), np.float32)
+    potential = density.solve_potential(charge, density.poisson_weights(bins, pitch))
+    density.differentiate(potential, np.float32(1 / pitch), *slopes)
+    expected = [k[0] * np.sin(k[0] * x) * np.cos(k[1] * y), k[1] * np.cos(k[0] * x) * np.sin(k[1] * y)]
+    np.testing.assert_allclose(slopes[:, 0], -np.array(expected) / (k @ k) * pitch.prod(), atol=0.01)

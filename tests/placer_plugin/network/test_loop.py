@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import placer_plugin
+from netlist_io import Constraints
+from placer_plugin.features import Features
+from placer_plugin.forces import density
+from placer_plugin.generators import AsicSpec, generate_asic
+from placer_plugin.network import pacing
+from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.network.problem import build_problem
+from placer_plugin.network.weights import load_model, save_model
+from placer_plugin.scoring import net_lengths
+from tests.designs import grid, make_design
+
+
+def constrained(design, **rules):
+    return replace(design, constraints=replace(Constraints.none(design.cells), **rules))
+
+
+def place_with(network, design, tmp_path, **options):
+    save_model(tmp_path / "model", network)
+    return placer_plugin.place(design, model=tmp_path / "model", **options)
+
+
+def test_an_untrained_network_beats_a_planted_placement(mixed, tmp_path):
+    result = place_with(PlacementNetwork(Architecture()), mixed, tmp_path, stage="legal")
+    assert result.report["hpwl"] < placer_plugin.check(mixed, mixed.given)["hpwl"]
+    assert result.report["overflow"] < 0.2
+
+
+@pytest.mark.parametrize("part", ["processor.net.messages", "processor.cell.messages", "controller.head.bias"])
+def test_messages_and_the_controller_reach_the_shipped_models_result(mixed, tmp_path, part):
+    network = load_model()
+    network.get_parameter(part).data += 0.5
+    shipped = placer_plugin.place(mixed, stage="global").placement.xy
+    assert not np.allclose(place_with(network, mixed, tmp_path, stage="global").placement.xy, shipped)
+
+
+def test_a_given_loop_count_is_kept(mixed):
+    report = placer_plugin.place(mixed, loops=7).report
+    assert (report["loops"], report["steps"]) == (7, 70)
+
+
+def test_large_and_sparse_designs_are_planned_deeper():
+    specs = (
+        AsicSpec(cells=6000, utilization=0.9),
+        AsicSpec(cells=30_000, utilization=0.9),
+        AsicSpec(30_000, utilization=0.3),
+    )
+    small, large, sparse = (pacing.planned_loops(build_problem(Features(generate_asic(spec)))) for spec in specs)
+    assert small < large < sparse
+
+
+def test_a_design_that_keeps_untangling_gets_more_loops_than_planned():
+    side = 70  # A mesh with no pads unfolds slowly.
+    cell = np.arange(side * side).reshape(side, side)
+    nets = [*zip(cell[1:].flat, cell[:-1].flat, strict=True), *zip(cell[:, 1:].flat, cell[:, :-1].flat, strict=True)]
+    design = make_design([(1, 1)] * side**2, grid(55, 110), nets)
+    planned = pacing.planned_loops(build_problem(Features(design)))
+    assert placer_plugin.place(design, stage="global").report["loops"] > planned
+
+
+@pytest.mark.parametrize("part", ["readout.schedule", "readout.direct.1", "encoder.start", "processor.cell.own"])
+def test_a_diverging_model_is_recovered_from_and_no_kernel_sees_a_bad_coordinate(mixed, tmp_path, monkeypatch, part):
+    def guarded(xy, *arguments, deposit=density.deposit):
+        assert np.isfinite(xy).all()
+        deposit(xy, *arguments)
+
+    monkeypatch.setattr(density, "deposit", guarded)
+    network = load_model()
+    network.get_parameter(part).data[:] = torch.nan
+    report = place_with(network, mixed, tmp_path).report
+    assert report["recovered"]
+    assert report["legal"]
+
+
+def test_a_design_that_always_diverges_stops_cleanly(mixed):
+    weight = np.where(np.arange(mixed.nets) < 5, 1e37, 1)
+    with pytest.raises(placer_plugin.PlacementError, match="diverged"):
+        placer_plugin.place(replace(mixed, net_weight=weight))
+
+
+def test_weighted_nets_come_out_shorter(mixed):
+    chosen = np.arange(mixed.nets) % 10 == 0
+    weighted = replace(mixed, net_weight=np.where(chosen, 10.0, 1))
+    plain, heavy = (net_lengths(mixed, placer_plugin.place(d).placement)[chosen].sum() for d in (mixed, weighted))
+    assert heavy < 0.8 * plain
+
+
+def test_low_density_and_inflation_spread_the_cells():
+    design = generate_asic(AsicSpec(cells=800, utilization=0.2, pads=0))
+
+    def spread(design, **options):
+        return placer_plugin.place(design, **options).placement.xy.std(0).prod()
+
+    assert spread(design, density=0.5) > 1.5 * spread(design)
+    assert spread(constrained(design, inflation=np.full(800, 2.0))) > 1.5 * spread(design)
+    assert placer_plugin.place(design, density=0.01).report["legal"]  # raised to what fits
+
+
+def test_cells_go_to_the_sites_of_their_resource():
+    design = generate_asic(AsicSpec(cells=800, utilization=0.5, pads=0))
+    upper, special = design.rows.y >= design.core[3] * 0.6, np.arange(800) % 3 == 0
+    design = replace(
+        constrained(design, resource=np.int32(special)), rows=replace(design.rows, resource=np.int32(upper))
+    )
+    y = placer_plugin.place(design, stage="global").placement.xy[:, 1]
+    assert np.mean((y > design.rows.y[upper][0] - 8) == special) > 0.9
+    assert placer_plugin.place(design).report["legal"]
+
+
+def test_regions_hold_their_cells_in_the_loop(mixed):
+    region = np.where(np.arange(mixed.cells) < 40, 0, -1)
+    design = constrained(mixed, region=region, region_boxes=mixed.core[None] / 2)
+    assert "outside_region" in placer_plugin.check(design, mixed.given)["violations"]
+    assert "outside_region" not in placer_plugin.place(design, stage="global").report["violations"]
+
+
+def test_rigid_groups_keep_their_shape(mixed):
+    cell = np.arange(mixed.cells)
+    design = constrained(mixed, group=np.where(cell < 12, cell // 3, -1), group_offset=np.outer(cell % 3 + 1, [0, 8.0]))
+    assert "group_broken" in placer_plugin.check(design, mixed.given)["violations"]
+    xy = placer_plugin.place(design).placement.xy
+    assert (xy[4:6] - xy[3]).tolist() == [[0, 8], [0, 16]]

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numba
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import placer_plugin
+from netlist_io import Placement, bookshelf
+from placer_plugin.generators import AsicSpec, generate_asic
+from tests.designs import grid, make_design, random_floorplan
+
+
+def test_where_the_input_has_its_movable_cells_changes_nothing(mixed, tmp_path):
+    random = np.random.default_rng(0)
+    xy = np.where(mixed.fixed[:, None], mixed.given.xy, mixed.given.xy + random.uniform(1, 500, (mixed.cells, 2)))
+    moved = replace(mixed, given=Placement(xy, random.integers(8, size=mixed.cells) * ~mixed.fixed))
+    for name, design in (("a", mixed), ("b", moved)):
+        aux = bookshelf.write_design(tmp_path / name, design)
+        placer_plugin.save_features(aux, tmp_path / f"{name}.features")
+        placer_plugin.place(aux).write(tmp_path / f"{name}.pl")
+    for kind in ("features", "pl"):
+        assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
+
+
+def test_another_seed_gives_another_placement(mixed):
+    assert (placer_plugin.place(mixed).placement.xy != placer_plugin.place(mixed, seed=1).placement.xy).any()
+
+
+def test_stages(mixed):
+    rough, legal, detailed = (
+        placer_plugin.place(mixed, stage=stage).report for stage in ("global", "legal", "detailed")
+    )
+    assert [report["legal"] for report in (rough, legal, detailed)] == [False, True, True]
+    assert detailed["hpwl"] < legal["hpwl"]
+    assert "outside_rows" not in rough["violations"]
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        pytest.param(make_design([(1, 1)] * 2, grid(1, 2), [[0, 1]]), id="two cells fill one row"),
+        pytest.param(make_design([(3, 1)] * 2, grid(1, 50), [[0, 1]]), id="two cells in one row"),
+        pytest.param(make_design([(1, 1)], grid(1, 1)), id="one cell"),
+        pytest.param(make_design([(2, 1)] * 300, grid(20, 40)), id="no nets"),
+        pytest.param(make_design([(1, 1)] * 3, grid(3, 3), [[], [0], [1, 1]]), id="only trivial nets"),
+        pytest.param(make_design([(0, 0), (0, 1), (1.5, 0.5)], grid(2, 3), [[0, 1, 2]]), id="odd sizes"),
+        pytest.param(make_design([(3, 2)] * 5, grid(6, 9), [[0, 1], [2, 3, 4]]), id="only macros"),
+        pytest.param(make_design([(1, 1)] * 3, grid(3000, 10**6), [[0, 1, 2]]), id="a vast core"),
+        pytest.param(make_design([(1, 1)] * 900, grid(30, 40), [range(900)]), id="one net on every cell"),
+        pytest.param(generate_asic(AsicSpec(cells=500, pads=0)), id="no fixed node"),
+        pytest.param(generate_asic(AsicSpec(cells=1000, aspect=50)), id="50 times as wide as tall"),
+        pytest.param(generate_asic(AsicSpec(cells=1000, aspect=0.02)), id="50 times as tall as wide"),
+        pytest.param(generate_asic(AsicSpec(cells=2000, macros=12, utilization=0.97)), id="97% with macros"),
+    ],
+)
+def test_corner_cases_come_out_legal(design):
+    result = placer_plugin.place(design)
+    assert placer_plugin.check(design, result.placement)["legal"]
+    assert not result.report["recovered"]
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10_000), st.sampled_from([0.2, 0.97]))
+def test_random_floorplans_come_out_legal(seed, utilization):
+    design, _ = random_floorplan(seed, utilization)
+    assert placer_plugin.check(design, placer_plugin.place(design).placement)["legal"]
+
+
+def test_a_design_with_nothing_movable_comes_back_unchanged(tiny, tmp_path):
+    pl = "UCLA pl 1.0\n\na 0.1 0 : FS /FIXED\nb 0.1 0 : N /FIXED\nc 2 1e-11 : W /FIXED_NI\npad -6 3 : E /FIXED\n"
+    placer_plugin.place(tiny(pl=pl)).write(tmp_path / "out.pl")
+    assert (tmp_path / "out.pl").read_text() == pl
+
+
+def test_an_illegal_result_is_never_returned(mixed, monkeypatch):
+    monkeypatch.setattr("placer_plugin.pipeline.refine", lambda design, xy, *rest, **options: xy + 0.25)
+    with pytest.raises(placer_plugin.PlacementError, match="off_row"):
+        placer_plugin.place(mixed)
+
+
+def test_a_call_prints_nothing_and_leaves_global_state_alone(mixed, capfd):
+    def state():
+        return torch.get_num_threads(), numba.get_num_threads(), torch.get_rng_state().tolist()
+
+    before, stages = state(), []
+    placer_plugin.place(mixed, threads=1, progress=lambda *now: stages.append(now))
+    assert state() == before
+    assert capfd.readouterr() == ("", "")
+    assert dict(stages) == {"network": pytest.approx(1), "refine": 1}
+
+
+@pytest.mark.parametrize("option", [{"stage": "all"}, {"density": 0}, {"loops": 0}, {"seed": -1}, {"threads": 1.5}])
+def test_a_bad_option_is_named(mixed, option):
+    with pytest.raises(placer_plugin.InputError, match=next(iter(option))):
+        placer_plugin.place(mixed, **option)

@@ -1,0 +1,115 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from matplotlib.image import imread
+
+from placer_plugin.cli import run
+from tests.designs import TINY, TINY_HPWL
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    return tmp_path / "work"
+
+
+def command(*arguments):
+    return run([str(argument) for argument in arguments])
+
+
+def process(*arguments, python=(), **options):
+    words = [sys.executable, *python, "-m", "placer_plugin", *map(str, arguments)]
+    return subprocess.run(
+        words, check=True, text=True, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    )
+
+
+def test_generate_place_check_and_features(work, capsys):
+    assert command("generate", "--cells", 300, "--macros", 2, "--count", 2, "--seed", 5, "--out", "made") == 0
+    assert sorted(os.listdir("made")) == ["generated5", "generated6"]
+    assert command("place", "made/generated5", "--out", "pl", "--report", "r.json", "--plot", "p.png") == 0
+    assert command("features", "made/generated5", "--groups", "size,hops") == 0
+    capsys.readouterr()
+    assert command("check", "made/generated5", "generated5.placed.pl") == 0
+    report = json.loads((work / "r.json").read_text())
+    assert json.loads(capsys.readouterr().out) == {"hpwl": report["hpwl"], "legal": True, "violations": {}}
+    assert all(report["seconds"][stage] > 0 for stage in ("read", "features", "network", "legalize", "refine", "write"))
+    picture = imread("p.png")
+    assert (picture[..., 2] - picture[..., 0] > 0.3).mean() > 0.1  # the cells' blue
+    assert (work / "generated5.features.safetensors").exists()
+
+
+def test_check_exits_1_on_an_illegal_placement(tiny, work, capsys):
+    assert command("check", tiny(), tiny().with_suffix(".pl")) == 0
+    assert json.loads(capsys.readouterr().out)["hpwl"] == TINY_HPWL
+    (work / "bad.pl").write_text(TINY["pl"].replace("b 4 0", "b 2 0"))
+    assert command("check", tiny(), "bad.pl") == 1
+    assert json.loads(capsys.readouterr().out)["violations"] == {"overlap": {"count": 2, "first": "a"}}
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (
+            {"scl": TINY["scl"].replace("NumSites : 8", "NumSites : 3"), "nodes": TINY["nodes"].replace("b 2", "b 4")},
+            [],
+            "over 100%",
+        ),
+        ({"nets": TINY["nets"][:-14]}, [], "tiny.nets:8: NetDegree is '2'"),
+        ({"nets": TINY["nets"].replace(" pad", " dap")}, [], "tiny.nets:10: unknown node 'dap'"),
+        ({"pl": TINY["pl"].replace("-6", "NaN")}, [], "tiny.pl:5: a coordinate is 'NaN'"),
+        ({}, ["--out", "../tiny/tiny.pl"], "would replace"),
+        ({}, ["--report", "../tiny/tiny.nets"], "would replace"),
+        ({}, ["--report", "tiny.placed.pl"], "would replace"),
+        ({}, ["--out", "missing/a.pl"], "does not exist"),
+        ({}, ["--out", "a.gds"], "unknown output format"),
+        ({}, ["--plot", "a.doc"], "unknown picture format"),
+        ({}, ["--model", "absent"], "no such file"),
+        ({}, ["--device", "cuda"], "CPU only"),
+        ({}, ["--loops", "many"], "--loops"),
+    ],
+)
+def test_a_fault_gives_one_line_and_no_file(tiny, work, capsys, change, options, cause):
+    aux = tiny(**change)
+    assert command("place", aux, *options) != 0
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n"), os.listdir(work)) == ("", 1, [])
+    assert cause in error
+    assert all(aux.with_suffix(f".{kind}").read_text() == text for kind, text in (TINY | change).items())
+
+
+def test_one_bad_design_does_not_stop_the_rest(tiny, work):
+    assert command("place", "absent.aux", tiny()) == 2
+    assert os.listdir(work) == ["tiny.placed.pl"]
+
+
+def test_separate_processes_write_the_same_bytes_and_a_terminal_gets_a_bar(work):
+    command("generate", "--cells", 5000, "--macros", 5, "--out", ".")
+    process("place", "generated0", "--threads", 2, "--out", "a.pl")
+    screen, terminal = pty.openpty()
+    subprocess.run(["stty", "cols", "80", "rows", "24"], stdin=terminal, check=True)
+    process("place", "generated0", "--threads", 2, "--out", "b.pl", stderr=terminal)
+    assert (work / "a.pl").read_bytes() == (work / "b.pl").read_bytes()
+    shown = os.read(screen, 4000).decode(errors="replace")
+    assert "network" in shown
+    assert "Compiling" not in shown
+
+
+def test_compiling_is_announced_once(tiny, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    first, second = (process("check", tiny(), tiny().with_suffix(".pl")).stderr for _ in range(2))
+    assert (first.count("Compiling"), second) == (1, "")
+
+
+def test_help_loads_no_numerical_library_and_check_no_torch(tiny):
+    assert "numpy" not in process("place", "--help", python=["-X", "importtime"]).stderr
+    assert " torch" not in process("check", tiny(), tiny().with_suffix(".pl"), python=["-X", "importtime"]).stderr

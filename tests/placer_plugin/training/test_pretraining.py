@@ -1,0 +1,70 @@
+import pytest
+import torch
+
+import placer_plugin
+from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.network.weights import load_model
+from placer_plugin.threads import limited_to
+from placer_plugin.training import alignment, evolution
+from placer_plugin.training.trials import Trial
+
+RECIPE = """
+generated = [{ cells = 150, macros = 1 }]
+[[stage]]
+method = "align"
+rounds = 2
+[[stage]]
+method = "evolve"
+rounds = 2
+spreads = { "readout.hidden" = 0.1 }
+"""
+
+
+def test_a_killed_run_resumes_to_the_same_bytes(tmp_path):
+    def kill(stage, share):
+        if stage.startswith("stage 2"):
+            raise KeyboardInterrupt
+
+    recipe, stages = tmp_path / "recipe.toml", []
+    recipe.write_text(RECIPE)
+    placer_plugin.pretrain(tmp_path / "whole", recipe=recipe, threads=1)
+    with pytest.raises(KeyboardInterrupt):
+        placer_plugin.pretrain(tmp_path / "resumed", recipe=recipe, threads=1, progress=kill)
+    placer_plugin.pretrain(tmp_path / "resumed", recipe=recipe, threads=2, progress=lambda *now: stages.append(now))
+    assert stages == [("stage 2 of 2", 1)]
+    assert (tmp_path / "whole").read_bytes() == (tmp_path / "resumed").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["recipe.toml", "resumed", "whole"]
+    trained, fresh = load_model(tmp_path / "whole").state_dict(), PlacementNetwork(Architecture()).state_dict()
+    changed = {name for name in fresh if not torch.equal(trained[name], fresh[name])}
+    assert {"readout.hidden.0", "processor.net.messages"} <= changed
+    assert not {"readout.schedule", "controller.head.weight"} & changed
+
+
+def test_evolution_mends_a_spoilt_schedule(mixed):
+    network = PlacementNetwork(Architecture(messages=False))
+    network.readout.schedule.data[0, :5] = -1.5  # The density weight hardly grows.
+    trial = Trial(mixed, network.architecture, seed=99)
+    with limited_to(1):
+        before = trial.score(network, 10, 0)
+        list(evolution.evolve(network, [mixed], {"readout.schedule": 0.4}, 10, seed=0, workers=2))
+        assert trial.score(network, 10, 0) < before - 0.05
+
+
+def test_alignment_lowers_its_loss(mixed, monkeypatch):
+    def recorded(*arguments, loss=alignment._loss):
+        losses.append(loss(*arguments))
+        return losses[-1]
+
+    losses = []
+    monkeypatch.setattr(alignment, "_loss", recorded)
+    list(alignment.align(PlacementNetwork(Architecture()), [mixed], 30, seed=0))
+    assert losses[-1] < 0.8 * losses[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["[[stage]\n", "generated = []", RECIPE.replace("align", "guess"), RECIPE.replace(".hidden", ".typo")]
+)
+def test_a_bad_recipe_is_named(tmp_path, text):
+    (tmp_path / "recipe.toml").write_text(text)
+    with pytest.raises(placer_plugin.InputError, match=r"recipe\.toml"):
+        placer_plugin.pretrain(tmp_path / "model", recipe=tmp_path / "recipe.toml")
