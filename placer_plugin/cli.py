@@ -146,6 +146,7 @@ def features(design: Path, out: Path | None, groups: str | None, seed: int) -> N
 @click.option("--aspect", type=float, help="The core's width over its height.  [default: 1]")
 @click.option("--macros", type=int, help="Number of macros.  [default: 0]")
 @click.option("--macro-share", type=float, help="The macros' share of the cell area.  [default: 0.4]")
+@click.option("--macro-spread", type=float, help="Standard deviation of the log of macro areas.  [default: 1]")
 @click.option("--fixed-macros", is_flag=True, help="Fix the macros at random places.")
 @click.option("--pads", type=int, help="Fixed IO pads.  [default: twice the square root of --cells]")
 @click.option("--planted", is_flag=True, help="Draw the nets on a legal placement, and keep it in the .pl.")

@@ -27,9 +27,9 @@ def run_stages(
     merged = merge_groups(design)
     design, network = merged.design, load_model(Path(options.model or SHIPPED))
 
-    def settle_macros(xy: Array) -> Array:
+    def settle_macros(xy: Array, settled: Array) -> Array:
         with timed(seconds, "legalize"):
-            return legalize_macros(design, xy)
+            return legalize_macros(design, xy, settled)
 
     with limited_to(options.threads) as threads:
         with timed(seconds, "features"):

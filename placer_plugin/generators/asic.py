@@ -64,7 +64,8 @@ def _floorplan(spec: AsicSpec, random: np.random.Generator) -> Design:
     """Standard cells, macros and pads, in that order, with no nets yet. What has to be placed is legal."""
     widths = random.choice(_WIDTHS, spec.cells, p=_WIDTH_SHARES)
     cell_area = widths.sum() * _ROW_HEIGHT
-    macro_area = random.lognormal(0, 1, spec.macros)
+    macro_area = random.lognormal(0, spec.macro_spread, spec.macros)
+    macro_area = np.minimum(macro_area, np.sort(macro_area)[-3:].sum() / 2)  # No one macro dwarfs the rest.
     macro_area *= cell_area * spec.macro_share / (1 - spec.macro_share) / max(macro_area.sum(), 1e-9)
     macro_rows = np.maximum(np.sqrt(macro_area * random.uniform(0.5, 2, spec.macros)) // _ROW_HEIGHT, 2)
     macro_size = np.column_stack([np.ceil(macro_area / macro_rows / _ROW_HEIGHT), macro_rows * _ROW_HEIGHT])

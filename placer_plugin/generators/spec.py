@@ -15,6 +15,7 @@ class AsicSpec:
     aspect: float = 1.0  # the core's width over its height
     macros: int = 0
     macro_share: float = 0.4  # of the cell area, if there are macros
+    macro_spread: float = 1.0  # the standard deviation of the logarithm of their areas
     fixed_macros: bool = False
     pads: int | None = None  # by default twice the square root of `cells`
     planted: bool = False  # Draw the nets on a legal placement, and keep it as the design's own.
@@ -28,6 +29,7 @@ class AsicSpec:
             "aspect": (0.01, 100),
             "macros": (0, 10_000),
             "macro_share": (0.01, 0.8),
+            "macro_spread": (0, 3),
             "pads": (0, 1_000_000),
             "seed": (0, 2**63),
         }

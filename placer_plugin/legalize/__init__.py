@@ -35,23 +35,31 @@ def check_fit(design: Design) -> None:
             raise PlacementError(f"{cause}; add rows or sites, or remove cells")
 
 
-def legalize_macros(design: Design, xy: Array) -> Array:
-    """`xy` with the macros on free sites."""
-    xy, macro = xy.copy(), design.macro
-    if macro.any():
-        placed = place_macros(disjoint_rows(design.rows), design.obstacles, design.core, xy[macro], design.size[macro])
+def legalize_macros(design: Design, xy: Array, settled: Array | None = None) -> Array:
+    """`xy` with the macros on free sites. Those marked `settled` are legal already, and move only if they must."""
+    held = np.zeros(design.cells, bool) if settled is None else settled
+    xy, loose = xy.copy(), design.macro & ~held
+    if loose.any():
+        obstacles = _with_cells(design, xy, held)
+        placed = place_macros(disjoint_rows(design.rows), obstacles, design.core, xy[loose], design.size[loose])
+        if placed is None and held.any():
+            return legalize_macros(design, xy)
         if placed is None:
             raise PlacementError(
-                f"{design.name}: found no room for all {macro.sum()} macros; enlarge the core or fix some"
+                f"{design.name}: found no room for all {loose.sum()} macros; enlarge the core or fix some"
             )
-        xy[macro] = placed
+        xy[loose] = placed
     return xy
+
+
+def _with_cells(design: Design, xy: Array, cells: Array) -> Array:
+    """The design's obstacles, and the boxes of the chosen movable cells."""
+    return np.vstack([design.obstacles, np.hstack([xy[cells], xy[cells] + design.size[cells]])])
 
 
 def segments_around_macros(design: Design, xy: Array) -> Rows:
     """The sites that fixed cells and the macros at `xy` leave free."""
-    macros = np.hstack([xy[design.macro], xy[design.macro] + design.size[design.macro]])
-    return free_segments(design.rows, np.vstack([design.obstacles, macros]))
+    return free_segments(design.rows, _with_cells(design, xy, design.macro))
 
 
 def legalize_cells(design: Design, xy: Array) -> Array:

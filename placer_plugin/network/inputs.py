@@ -13,10 +13,10 @@ from placer_plugin.looped import Hidden
 from placer_plugin.network.dehnn import Hypergraph
 from placer_plugin.network.problem import Problem
 
-CONTEXT = 4
-PROGRESS, OVERFLOW, SIZE, DEPTH = range(CONTEXT)
+CONTEXT = 3
+PROGRESS, OVERFLOW, SIZE = range(CONTEXT)
 _VIRTUAL_FEATURES = 3
-_TYPICAL_CELLS, _TYPICAL_LOOPS = 20_000, 20
+_TYPICAL_CELLS, _SIZE_RANGE = 20_000, 1.2  # Size is in e-folds from the typical, held to what training covers.
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Inputs:
     nodes: Hidden  # for cells, nets and virtual nodes: the live readings of `senses`, then the fixed features
     context: Tensor  # (CONTEXT,)
     layout: Tensor  # (cells, 2): the two smoothest eigenvectors, turned to face the fixed pins
+
+    def clear(self) -> None:
+        """Forget the readings of an earlier run."""
+        for part, live in zip(self.nodes, senses.COLUMNS, strict=True):
+            part[:, :live] = 0
 
 
 def input_columns(cell_groups: tuple[str, ...], net_groups: tuple[str, ...]) -> tuple[int, ...]:
@@ -43,17 +48,8 @@ def build_inputs(problem: Problem, cell_groups: tuple[str, ...], net_groups: tup
     centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
     nodes = (np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, senses.COLUMNS, strict=True))
     layout = _facing_fixed_pins(problem, features.eigenvectors[problem.cells, :2], pin_net)
-    context = np.array([0, 1, 0, 0], np.float32)
+    context = np.array([0, 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)], np.float32)
     return Inputs(graph, tuple(map(torch.from_numpy, nodes)), torch.from_numpy(context), torch.from_numpy(layout))
-
-
-def start_run(inputs: Inputs, loops: int) -> None:
-    """Clear what an earlier run left, for one that is planned to take `loops`."""
-    for part, live in zip(inputs.nodes, senses.COLUMNS, strict=True):
-        part[:, :live] = 0
-    # Both are held to the range that training covers.
-    size = np.clip(np.log(len(inputs.layout) / _TYPICAL_CELLS), -1.5, 1.5)
-    inputs.context[:] = inputs.context.new_tensor([0, 1, size, np.clip(np.log(loops / _TYPICAL_LOOPS), -0.7, 0.7)])
 
 
 def _virtual(problem: Problem) -> Array:

@@ -10,7 +10,7 @@ from netlist_io.design import Array
 from netlist_io.errors import PlacementError
 from placer_plugin.forces import dials
 from placer_plugin.network import pacing
-from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs, start_run
+from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.state import State
@@ -36,7 +36,7 @@ def run_loops(
     network: PlacementNetwork,
     problem: Problem,
     inputs: Inputs,
-    settle_macros: Callable[[Array], Array],
+    settle_macros: Callable[[Array, Array], Array],
     *,
     loops: int | None,
     seed: int,
@@ -45,17 +45,22 @@ def run_loops(
 ) -> GlobalPlacement:
     """Place in exactly `loops` loops, or in as many as the design turns out to need.
 
-    `settle_macros` makes the macros among some corners legal. Late in the run they are held there, so that
-    the standard cells can still arrange themselves around them. `after_loop` is told the progress.
+    `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
+    so that the standard cells can still arrange themselves around them. `after_loop` is told the progress.
     """
     random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(problem)
-    start_run(inputs, planned)
+    inputs.clear()
     hidden = network.encoder(inputs)
     offsets, first_weight = network.encoder.starting_point(inputs)
     centres = 0.5 + np.nan_to_num(offsets.numpy()) + _START_NOISE * random.standard_normal(offsets.shape)
     state = State(problem, centres * problem.extent, random, threads)
     pace = pacing.Pacing(problem, state, planned, loops is None, first_weight)
-    macro, settled = problem.features.design.macro, None
+    xy, pinned = problem.corners(state.centres), np.zeros(problem.features.design.cells, bool)
+
+    def settled() -> Array:
+        # Pinned macros keep their exact corners, which single precision cannot hold.
+        return settle_macros(np.where(pinned[:, None], xy, problem.corners(state.centres)), pinned)
+
     done, status = 0, pacing.RUNNING
     while status != pacing.FINISHED:
         inputs.context[PROGRESS], inputs.context[OVERFLOW] = pace.midpoint, state.dials[dials.OVERFLOW]
@@ -70,11 +75,9 @@ def run_loops(
                 f"{problem.features.design.name}: the loop diverged; look for extreme sizes or weights"
             )
         if status == pacing.SETTLE_MACROS:
-            settled = settle_macros(problem.corners(state.centres))
-            state.pin(macro[problem.cells], problem.centres(settled))
-            pace.macros_settled()
+            xy = settled()
+            pinned[problem.cells] |= pace.next_wave()
+            state.pin(pinned[problem.cells], problem.centres(xy))
         if after_loop:
             after_loop(min(float(pace.progress), 1))
-    xy = problem.corners(state.centres)
-    xy = settle_macros(xy) if settled is None else np.where(macro[:, None], settled, xy)
-    return GlobalPlacement(xy, done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]))
+    return GlobalPlacement(settled(), done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]))

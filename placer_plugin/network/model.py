@@ -40,7 +40,6 @@ class Architecture:
 class Gates(NamedTuple, Generic[Value]):
     cell_step: Value  # (cells,)
     cell_push: Value  # on the cell's density force
-    cell_charge: Value  # on the area that it claims
     net_weight: Value  # (nets,)
     net_sharpness: Value
     virtual_step: Value  # (virtual nodes,)
@@ -59,7 +58,6 @@ class Gates(NamedTuple, Generic[Value]):
 _REACH = Gates(
     cell_step=1.0,
     cell_push=2.0,
-    cell_charge=0.3,
     net_weight=0.5,
     net_sharpness=1.0,
     virtual_step=1.5,
@@ -71,7 +69,7 @@ _REACH = Gates(
     filler_step=2.0,
     coarse_step=2.0,
 )
-_NODE_GATES = 3, 2, 1  # for cells, nets and virtual nodes
+_NODE_GATES = 2, 2, 1  # for cells, nets and virtual nodes
 _DESIGN_GATES = len(_REACH) - sum(_NODE_GATES)
 
 
@@ -84,14 +82,14 @@ class Encoder(nn.Module):
     def __init__(self, width: int, columns: tuple[int, ...]) -> None:
         super().__init__()
         self.embed = nn.ModuleList(nn.Linear(count, width) for count in columns)
-        self.start = nn.Parameter(torch.zeros(2, CONTEXT - SIZE + 1))
+        self.start = nn.Parameter(torch.zeros(2, 2))
 
     def forward(self, inputs: Inputs) -> Hidden:
         return tuple(embed(part).clamp(-1, 1) for embed, part in zip(self.embed, inputs.nodes, strict=True))
 
     def starting_point(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each cell's offset from the centre as a share of the core, and a gate on the first density weight."""
-        value = self.start[:, 0] + self.start[:, 1:] @ inputs.context[SIZE:] / 2
+        value = self.start[:, 0] + self.start[:, 1] * inputs.context[SIZE] / 2
         spread, density_weight = _gate(_START_REACH * value, _START_BOUND)
         return inputs.layout * (_START_SPREAD * spread), density_weight
 
@@ -108,7 +106,7 @@ class Readout(nn.Module):
         super().__init__()
         self.hidden = nn.ParameterList(torch.zeros(2, gates, width) for gates in _NODE_GATES)
         self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(_NODE_GATES, columns, strict=True))
-        self.schedule = nn.Parameter(torch.zeros(_DESIGN_GATES, _KNOTS + 1 + CONTEXT - SIZE))
+        self.schedule = nn.Parameter(torch.zeros(_DESIGN_GATES, _KNOTS + 2))
 
     def forward(self, hidden: Hidden, inputs: Inputs) -> Gates[Tensor]:
         progress = inputs.context[PROGRESS]
@@ -122,7 +120,7 @@ class Readout(nn.Module):
             # What all nodes have in common is left to the design-wide gates.
             gates += _gate(value - value.mean(1, keepdim=True), _NODE_BOUND).unbind()
         hats = (1 - abs(progress * (_KNOTS - 1) - torch.arange(_KNOTS, device=progress.device))).clamp(min=0)
-        basis = torch.cat([hats, progress.new_ones(1) / 2, inputs.context[SIZE:] / 2])
+        basis = torch.cat([hats, progress.new_ones(1) / 2, inputs.context[SIZE, None] / 2])
         return Gates(*gates, *_gate((reach[-1] * self.schedule) @ basis, _DESIGN_BOUND))
 
 

@@ -9,8 +9,8 @@ import math
 import torch
 from torch import Tensor
 
+from netlist_io.design import Array
 from placer_plugin.forces import dials
-from placer_plugin.forces.density import DENSITY
 from placer_plugin.network.model import Gates
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.state import State
@@ -25,7 +25,9 @@ _GROWTH_PER_OVERFLOW = 3  # Near the end, the weight must grow by about this man
 _TOP_GROWTH = 0.5  # e-folds in a step
 _BASE_SMOOTHING = 0.48  # in bins, at no overflow
 _FRICTION, _COARSE_STEP = 0.05, 0.5
-_MACRO_OVERFLOW, _MACRO_PROGRESS = 0.25, 0.65  # Macros are legalized at whichever comes first.
+# Macros are pinned in waves: those above a share of the core, at an overflow or else at a progress. A large one
+# may jump far when legalized, and cells need time to get off it. Small ones gain from staying loose longer.
+_MACRO_WAVES = (0.008, 0.3, 0.5), (0, 0.16, 0.68)
 _SLOWEST_PACE, _FALL_THAT_HALVES_PACE = 0.3, 0.002
 _LONGEST_RUN = 3  # times the plan
 
@@ -40,10 +42,12 @@ class Pacing:
     def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
         self._state, self._loops, self._adaptive = state, loops, adaptive
         self._bin_side, self._bin_area = problem.pitch.mean(), problem.pitch.prod()
-        self._net_weight, self._charge = state.net_weight.clone(), state.footprint[: state.cells, DENSITY].clone()
+        self._net_weight = state.net_weight.clone()
         self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
         area, macro = problem.inertia[: state.cells, 1], problem.features.design.macro[problem.cells]
-        self._loose_area, self._macros_loose = area[~macro].sum() + 0.01 * area.sum(), bool(macro.any())
+        self._cell_area = area[~macro].sum() + 0.01 * area.sum()
+        waves = ((macro & (area > share * problem.extent.prod()), *when) for share, *when in _MACRO_WAVES)
+        self._waves = [wave for wave in waves if wave[0].any()]
         self.progress, self._wirelength = state.dials.new_zeros(()), state.dials.new_zeros(())
         self._pace = state.dials.new_ones(())
         state.dials[dials.OVERFLOW] = 1
@@ -67,7 +71,6 @@ class Pacing:
         now[dials.STIFFNESS_GATE], now[dials.RATE_GATE] = gates.stiffness, gates.rate
         now[dials.TOP_MOMENTUM], now[dials.FILLER_GATE] = 1 - _FRICTION * gates.friction, gates.filler_step
         torch.mul(self._net_weight, gates.net_weight, out=state.net_weight)
-        state.footprint[: state.cells, DENSITY] = self._charge * gates.cell_charge
         state.sharpness[:], state.push_gate[:] = gates.net_sharpness, gates.cell_push
         state.step_gate[: state.cells] = gates.cell_step
         state.step_gate[state.cells :] = self._virtual_step * gates.virtual_step * gates.coarse_step
@@ -86,12 +89,14 @@ class Pacing:
             finished &= (now[dials.OVERFLOW] < _TOLERATED_OVERFLOW) | (self.progress > 1.25)
             finished |= now[dials.STEPS] >= _LONGEST_RUN * STEPS_PER_LOOP * self._loops
         status = torch.where(finished, FINISHED, RUNNING)
-        if self._macros_loose:
-            spread = (now[dials.OVERFLOW] < _MACRO_OVERFLOW) & (self.progress > 0.3)
-            status = torch.where((spread | (self.progress > _MACRO_PROGRESS)) & ~finished, SETTLE_MACROS, status)
+        if self._waves:
+            _, overflow, progress = self._waves[0]
+            due = (now[dials.OVERFLOW] < overflow) & (self.progress > 0.3) | (self.progress > progress)
+            status = torch.where(due & ~finished, SETTLE_MACROS, status)
         return int(torch.where(now[dials.DIVERGED] > 0, DIVERGED, status))
 
-    def macros_settled(self) -> None:
-        """From now on, overflow is a share of the standard cells alone."""
-        self._macros_loose = False
-        self._state.dials[dials.OVERFLOW_SCALE] = self._bin_area / self._loose_area
+    def next_wave(self) -> Array:
+        """Which cells to pin now. After the last wave, overflow is a share of the standard cells alone."""
+        if len(self._waves) == 1:
+            self._state.dials[dials.OVERFLOW_SCALE] = self._bin_area / self._cell_area
+        return self._waves.pop(0)[0]

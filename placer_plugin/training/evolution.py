@@ -21,11 +21,11 @@ from placer_plugin.threads import limited_to
 from placer_plugin.training.trials import Trial
 
 _PAIRS = 16  # in a generation
-_LOOP_COUNTS = (10, 10, 10, 10, 10, 10, 20, 35)
+_LOOP_COUNTS = (10, 10, 10, 10, 10, 10, 20, 30)
 _HIERARCHIES = 4  # for each design; more would only cost memory
 _TYPICAL_DIFFERENCE = 0.02  # between a pair's scores. Larger ones are mostly luck, and count for less.
-_LEARNING_RATE = 0.9  # in units of the perturbations' spread
-_WEIGHT_DECAY = 0.004
+_LEARNING_RATE = 0.8  # in units of the perturbations' spread
+_WEIGHT_DECAY = 0.008
 
 _designs: Sequence[Design] = ()  # in a worker process
 
@@ -81,7 +81,7 @@ def evolve(
             for name, parameter in network.named_parameters()
         ]
     )
-    chance = np.array([design.cells for design in designs]) ** -0.5  # Large designs cost more, so come up less.
+    chance = np.array([design.cells for design in designs]) ** -0.3  # Large designs cost more, so come up less.
     with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (designs,)) as pool:
         for generation in range(done, generations):
             random = np.random.default_rng([seed, generation])
