@@ -11,7 +11,7 @@ from netlist_io.design import Array
 from placer_plugin.features.hierarchy import Hierarchy, Level
 
 COUNT = 10
-_DENSE_NODES = 250
+_DENSE_NODES, _MOST_DENSE_NODES = 250, 1500
 _SMOOTHING_STEPS = 4
 # A weak tie of every node to all others, as a share of the mean degree. Without it the lowest vectors
 # each single out one loosely attached clump.
@@ -29,10 +29,13 @@ def _operator(level: Level) -> tuple[sparse.csr_array, Array]:
 def eigenvectors(hierarchy: Hierarchy) -> Array:
     """(movable cells, COUNT) in the hierarchy's order: smoothest first, the constant one left out, RMS 1.
 
-    A design with too few cells has zeros in the last columns.
+    A design with too few cells has zeros in the last columns. One with no coarse structure, such as a
+    star whose cells all cluster at once, has only zeros.
     """
     levels = hierarchy.levels
     coarse = next((k for k, level in enumerate(levels) if len(level.area) <= _DENSE_NODES), len(levels) - 1)
+    if len(levels[coarse].area) > _MOST_DENSE_NODES:
+        return np.zeros((len(hierarchy.cells), COUNT), np.float32)
     mass: list[Array] = [levels[0].degree + 0.1]
     for level in levels[:coarse]:
         mass.append(np.bincount(level.parent, mass[-1]))

@@ -19,6 +19,7 @@ STEPS_PER_LOOP = 10
 RUNNING, SETTLE_MACROS, FINISHED, DIVERGED = range(4)
 
 _FIRST_DENSITY_WEIGHT = 1.0  # over the cells' area. The cells then start as one clump, whatever their number.
+_UNHURRIED_START = 0.1  # A run with loops to spare starts lower, so large macros leave the middle before cells spread.
 _LAST_DENSITY_WEIGHT = 30.0
 _LAST_OVERFLOW, _TOLERATED_OVERFLOW = 0.08, 0.13
 _GROWTH_PER_OVERFLOW = 3  # Near the end, the weight must grow by about this many e-folds for each of overflow.
@@ -52,7 +53,9 @@ class Pacing:
         self._pace = state.dials.new_ones(())
         state.dials[dials.OVERFLOW] = 1
         state.dials[dials.OVERFLOW_SCALE] = self._bin_area / area.sum()
-        state.dials[dials.DENSITY_WEIGHT] = first_weight * (_FIRST_DENSITY_WEIGHT / area.sum())
+        state.dials[dials.DENSITY_WEIGHT] = first_weight * (
+            _FIRST_DENSITY_WEIGHT * (_UNHURRIED_START if adaptive else 1) / area.sum()
+        )
 
     @property
     def midpoint(self) -> Tensor:

@@ -25,7 +25,6 @@ _LOOP_COUNTS = (10, 10, 10, 10, 10, 10, 20, 30)
 _HIERARCHIES = 4  # for each design; more would only cost memory
 _TYPICAL_DIFFERENCE = 0.02  # between a pair's scores. Larger ones are mostly luck, and count for less.
 _LEARNING_RATE = 0.8  # in units of the perturbations' spread
-_WEIGHT_DECAY = 0.008
 
 _designs: Sequence[Design] = ()  # in a worker process
 
@@ -68,12 +67,13 @@ def evolve(
     *,
     seed: int,
     workers: int,
+    decay: float = 0.0,
     done: int = 0,
 ) -> Iterator[int]:
     """Improve `network` in place, yielding the number of generations done after each one.
 
-    `spreads` maps the start of a parameter's name to how far it is perturbed; the rest stay frozen. A run
-    that resumes from `done` goes exactly as it would have gone, on any number of workers.
+    `spreads` maps the start of a parameter's name to how far it is perturbed; the rest stay frozen. They
+    shrink by `decay` in each generation, which keeps those with no effect from drifting. A run that resumes from `done` goes exactly as it would have gone, on any number of workers.
     """
     spread = np.concatenate(
         [
@@ -100,6 +100,6 @@ def evolve(
             verdicts = np.tanh(np.array(list(pool.map(_difference, pairs))) / _TYPICAL_DIFFERENCE)
             slope = np.einsum("p,pw->w", verdicts, np.array([pair.perturbation for pair in pairs])) / _PAIRS
             cooling = 0.55 + 0.45 * math.cos(math.pi * generation / generations)
-            step = cooling * (_LEARNING_RATE * slope + _WEIGHT_DECAY * weights * (spread > 0))
+            step = cooling * (_LEARNING_RATE * slope + decay * weights * (spread > 0))
             vector_to_parameters(torch.from_numpy(weights - step).float(), network.parameters())
             yield generation + 1

@@ -47,7 +47,14 @@ def pretrain(
             rounds: Iterator[int]
             if stage.method == "evolve":
                 rounds = evolve(
-                    network, designs, stage.spreads, stage.rounds, seed=seed + index, workers=workers, done=done
+                    network,
+                    designs,
+                    stage.spreads,
+                    stage.rounds,
+                    seed=seed + index,
+                    workers=workers,
+                    decay=stage.decay,
+                    done=done,
                 )
             else:
                 rounds = align(network, designs, stage.rounds, seed=seed + index)

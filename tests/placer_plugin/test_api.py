@@ -50,6 +50,9 @@ def test_stages(mixed):
         pytest.param(make_design([(3, 2)] * 5, grid(6, 9), [[0, 1], [2, 3, 4]]), id="only macros"),
         pytest.param(make_design([(1, 1)] * 3, grid(3000, 10**6), [[0, 1, 2]]), id="a vast core"),
         pytest.param(make_design([(1, 1)] * 900, grid(30, 40), [range(900)]), id="one net on every cell"),
+        pytest.param(
+            make_design([(1, 1)] * 4000 + [(80, 80)], grid(90, 140), [[0, k] for k in range(1, 4000)]), id="a star"
+        ),
         pytest.param(generate_asic(AsicSpec(cells=500, pads=0)), id="no fixed node"),
         pytest.param(generate_asic(AsicSpec(cells=1000, aspect=50)), id="50 times as wide as tall"),
         pytest.param(generate_asic(AsicSpec(cells=1000, aspect=0.02)), id="50 times as tall as wide"),
