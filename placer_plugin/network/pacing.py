@@ -19,7 +19,7 @@ STEPS_PER_LOOP = 10
 RUNNING, SETTLE_MACROS, FINISHED, DIVERGED = range(4)
 
 _FIRST_DENSITY_WEIGHT = 1.0  # over the cells' area. The cells then start as one clump, whatever their number.
-_UNHURRIED_START = 0.1  # A run with loops to spare starts lower, so large macros leave the middle before cells spread.
+_UNHURRIED_START = 0.1  # A run with loops to spare starts lower, so large macros can leave the middle first.
 _LAST_DENSITY_WEIGHT = 30.0
 _LAST_OVERFLOW, _TOLERATED_OVERFLOW = 0.08, 0.13
 _GROWTH_PER_OVERFLOW = 3  # Near the end, the weight must grow by about this many e-folds for each of overflow.
