@@ -73,7 +73,8 @@ def evolve(
     """Improve `network` in place, yielding the number of generations done after each one.
 
     `spreads` maps the start of a parameter's name to how far it is perturbed; the rest stay frozen. They
-    shrink by `decay` in each generation, which keeps those with no effect from drifting. A run that resumes from `done` goes exactly as it would have gone, on any number of workers.
+    shrink by `decay` in each generation, which keeps those with no effect from drifting. A run that
+    resumes from `done` goes exactly as it would have gone, on any number of workers.
     """
     spread = np.concatenate(
         [
