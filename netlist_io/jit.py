@@ -17,14 +17,14 @@ i64: Any = np.int64
 u32: Any = np.uint32
 u64: Any = np.uint64
 
-# Not full fastmath: that would let the compiler delete the guards against NaN.
-_ROUNDING_FREEDOM = {"reassoc", "contract", "arcp", "nsz", "afn"}
+# No fastmath. Numba optimizes cached code once more than fresh code, so with any freedom in rounding the run
+# that compiles would give other bytes than later ones. It would also let the guards against NaN be deleted.
 _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-#: Called from Python, with IEEE arithmetic.
+#: Called from Python, on one thread.
 kernel: Decorator = njit(cache=True, nogil=True, **_COMMON)
 #: Called from Python; its `prange` loops run on numba's threads.
-threaded_kernel: Decorator = njit(cache=True, parallel=True, fastmath=_ROUNDING_FREEDOM, **_COMMON)
+threaded_kernel: Decorator = njit(cache=True, parallel=True, **_COMMON)
 #: The work for one net, cell or move. It allocates nothing, so a kernel on any device can call it, and
 #: needs no reference counting, which would cost more than the work.
-body: Decorator = register_jitable(fastmath=_ROUNDING_FREEDOM, forceinline=True, _nrt=False, **_COMMON)
+body: Decorator = register_jitable(forceinline=True, _nrt=False, **_COMMON)

@@ -138,7 +138,7 @@ def _lane_wise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:
-    function = _lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",)))
+    function = _lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b))
 
     # Numba wants the same signature on both functions, and a lambda has no annotations.
     @overload(python_operator, jit_options={"forceinline": True})

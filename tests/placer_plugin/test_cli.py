@@ -104,10 +104,12 @@ def test_separate_processes_write_the_same_bytes_and_a_terminal_gets_a_bar(work)
     assert "Compiling" not in shown
 
 
-def test_compiling_is_announced_once(tiny, monkeypatch, tmp_path):
+def test_compiling_is_announced_once_and_changes_no_byte(work, monkeypatch, tmp_path):
+    command("generate", "--cells", 5000, "--macros", 5, "--out", ".")
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    first, second = (process("check", tiny(), tiny().with_suffix(".pl")).stderr for _ in range(2))
+    first, second = (process("place", "generated0", "--out", out).stderr for out in ("a.pl", "b.pl"))
     assert (first.count("Compiling"), second) == (1, "")
+    assert (work / "a.pl").read_bytes() == (work / "b.pl").read_bytes()
 
 
 def test_help_loads_no_numerical_library_and_check_no_torch(tiny):
