@@ -14,7 +14,6 @@ from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.problem import build_problem
 from placer_plugin.network.weights import load_model, save_model
 from placer_plugin.scoring import net_lengths
-from tests.designs import grid, make_design
 
 
 def constrained(design, **rules):
@@ -55,13 +54,12 @@ def test_large_and_sparse_designs_are_planned_deeper():
     assert small < large < sparse
 
 
-def test_a_design_that_keeps_untangling_gets_more_loops_than_planned():
-    side = 70  # A mesh with no pads unfolds slowly.
-    cell = np.arange(side * side).reshape(side, side)
-    nets = [*zip(cell[1:].flat, cell[:-1].flat, strict=True), *zip(cell[:, 1:].flat, cell[:, :-1].flat, strict=True)]
-    design = make_design([(1, 1)] * side**2, grid(55, 110), nets)
-    planned = pacing.planned_loops(build_problem(Features(design)))
-    assert placer_plugin.place(design, stage="global").report["loops"] > planned
+def test_a_design_that_keeps_untangling_gets_more_loops_than_an_easy_one_of_its_size():
+    specs = AsicSpec(cells=8000, utilization=0.3, rent=0.3), AsicSpec(cells=8000, utilization=0.3, rent=0.8, pads=0)
+    loosely_knit, one_blob = (
+        placer_plugin.place(generate_asic(spec), stage="global").report["loops"] for spec in specs
+    )
+    assert loosely_knit > one_blob + 1
 
 
 @pytest.mark.parametrize("part", ["readout.schedule", "readout.direct.1", "encoder.start", "processor.cell.own"])
