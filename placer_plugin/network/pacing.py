@@ -47,7 +47,10 @@ class Pacing:
         self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
         area, macro = problem.inertia[: state.cells, 1], problem.features.design.macro[problem.cells]
         self._cell_area = area[~macro].sum() + 0.01 * area.sum()
-        waves = ((macro & (area > share * problem.extent.prod()), *when) for share, *when in _MACRO_WAVES)
+        waves = (
+            (macro & (area > share * problem.extent.prod()), overflow, progress)
+            for share, overflow, progress in _MACRO_WAVES
+        )
         self._waves = [wave for wave in waves if wave[0].any()]
         self.progress, self._wirelength = state.dials.new_zeros(()), state.dials.new_zeros(())
         self._pace = state.dials.new_ones(())
