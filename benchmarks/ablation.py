@@ -36,9 +36,9 @@ def _lengths(models: dict[str, Path], budgets: list[int], path: Path, seed: int)
     design = placer_plugin.read(path)
 
     def measure(trial: Trial, network: PlacementNetwork, steps: int) -> tuple[float, float]:
-        legal = legalize_cells(design, trial.run(network, steps // STEPS_PER_LOOP, seed))
+        legal = design.placed(legalize_cells(design, trial.run(network, steps // STEPS_PER_LOOP, seed)))
         refined = refine(design, legal, default_moves(design), seed, 1)
-        return hpwl(design, design.placed(legal)), hpwl(design, design.placed(refined))
+        return hpwl(design, legal), hpwl(design, refined)
 
     with limited_to(1):
         runs = [(Trial(design, network.architecture, seed), network) for network in _variants(models).values()]

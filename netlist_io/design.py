@@ -1,17 +1,23 @@
 """A design and a placement as flat arrays, in the input's own length unit."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from netlist_io.lefdef.source import DefSource
+
 Array: TypeAlias = NDArray[Any]
 
 ORIENTATIONS = ("N", "S", "FN", "FS", "W", "E", "FW", "FE")
-_FIRST_SIDEWAYS = ORIENTATIONS.index("W")
+# Among the first four, exclusive or with one of these mirrors a cell left to right, or turns it upside down.
+MIRRORED, FLIPPED = ORIENTATIONS.index("FN"), ORIENTATIONS.index("FS")
+FIRST_SIDEWAYS = ORIENTATIONS.index("W")
 # For each orientation, the matrix that turns an offset from the cell's centre.
 _TURNS = np.array(
     [
@@ -26,8 +32,22 @@ _TURNS = np.array(
     ],
     float,
 )
-NONE = -1  # in `Constraints.region` and `Constraints.group`
+NONE = -1  # where an index refers to nothing
 TOLERANCE = 5e-7  # Lengths that differ by less are equal.
+MAX_LENGTH = 1e9  # Beyond this, a double cannot resolve the tolerance.
+GUIDE, HOLD, FENCE = range(3)  # A region's members should stay inside; must; or must, with all others kept out.
+HARD, SOFT = 0.0, -1.0  # in `Design.blockage_density`
+
+
+def turn(offsets: Array, orientation: Array) -> Array:
+    """Offsets from cells' centres in orientation N, as they lie in the given ones."""
+    offsets, turned = offsets.copy(), np.flatnonzero(orientation)
+    offsets[turned] = np.einsum("pij,pj->pi", _TURNS[orientation[turned]], offsets[turned])
+    return offsets
+
+
+def _empty(*shape: int, dtype: Any = float) -> Any:
+    return field(default_factory=lambda: np.zeros((0, *shape), dtype))
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,16 @@ class Rows:
     pitch: Array
     sites: Array
     resource: Array  # the kind of cell that the sites take
+    kind: Array  # the column of `Constraints.stances` that says how cells stand on the row
+
+    @classmethod
+    def uniform(cls, x: Array, y: Array, height: Array, pitch: Array, sites: Array) -> "Rows":
+        """Rows that all take any cell, upright."""
+        return cls(x, y, height, pitch, sites, np.zeros(len(x), np.int32), np.zeros(len(x), np.int32))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.x)
@@ -60,15 +90,47 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Regions:
+    """Each region is a union of boxes."""
+
+    names: Array = _empty(dtype=object)
+    kind: Array = _empty(dtype=int)  # GUIDE, HOLD or FENCE
+    boxes: Array = _empty(4)
+    owner: Array = _empty(dtype=int)  # (boxes,) the region of each
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def boxes_of(self, region: int) -> Array:
+        return self.boxes[self.owner == region]
+
+    @property
+    def outlines(self) -> Array:
+        """(regions, 4): the box around each."""
+        low, high = np.full((len(self), 2), np.inf), np.full((len(self), 2), -np.inf)
+        np.minimum.at(low, self.owner, self.boxes[:, :2])
+        np.maximum.at(high, self.owner, self.boxes[:, 2:])
+        return np.hstack([low, high])
+
+
+@dataclass(frozen=True)
 class Constraints:
     """What restricts each movable cell beyond its size."""
 
-    resource: Array  # (cells,) the kind of site that the cell needs; an ASIC has only kind 0
+    resource: Array  # (cells,) the kind of site that the cell needs
     inflation: Array  # (cells,) factor on the area that the cell claims in global placement
-    region: Array  # (cells,) index into `region_boxes`, or NONE
-    region_boxes: Array  # (regions, 4)
+    region: Array  # (cells,) index into `regions`, or NONE
     group: Array  # (cells,) cells with the same number move as one rigid body; or NONE
     group_offset: Array  # (cells, 2) the cell's corner relative to its group's corner
+    footing: Array  # (cells,) index into `stances`
+    symmetry: Array  # (cells, 2) bool: it may be mirrored left to right; turned upside down where it stands
+    block: Array  # (cells,) bool: a macro that may lie where the core has no rows
+    halo: Array  # (cells, 4) the clear space that it needs to its left, below, to its right and above
+    # The rest is for the whole design.
+    regions: Regions = field(default_factory=Regions)
+    # (footings, kinds of row): the orientation of a cell whose corner is on such a row, or NONE if it may not be
+    stances: Array = field(default_factory=lambda: np.zeros((1, 1), np.int8))
+    one_site_gaps: bool = True  # whether a single free site may lie between two cells
 
     @classmethod
     def none(cls, cells: int) -> "Constraints":
@@ -76,10 +138,18 @@ class Constraints:
             resource=np.zeros(cells, np.int32),
             inflation=np.ones(cells),
             region=np.full(cells, NONE, np.int32),
-            region_boxes=np.zeros((0, 4)),
             group=np.full(cells, NONE, np.int32),
             group_offset=np.zeros((cells, 2)),
+            footing=np.zeros(cells, np.int32),
+            symmetry=np.zeros((cells, 2), bool),
+            block=np.zeros(cells, bool),
+            halo=np.zeros((cells, 4)),
         )
+
+    def of(self, cells: Array) -> "Constraints":
+        """The constraints of a design made of those cells."""
+        names = [column.name for column in fields(self)]
+        return replace(self, **{name: getattr(self, name)[cells] for name in names[: names.index("regions")]})
 
 
 @dataclass(frozen=True)
@@ -100,9 +170,17 @@ class Design:
     rows: Rows
     constraints: Constraints
     # A fixed cell that appears in `shape_cell` blocks those boxes instead of its outline.
-    shape_cell: Array = field(default_factory=lambda: np.zeros(0, np.int32))
-    shape_boxes: Array = field(default_factory=lambda: np.zeros((0, 4)))
+    shape_cell: Array = _empty(dtype=np.int32)
+    shape_boxes: Array = _empty(4)
+    blockages: Array = _empty(4)
+    blockage_density: Array = _empty()  # the share of each that cells may cover; HARD; or SOFT, to avoid if possible
+    # IO pins that the input leaves unplaced. They count as fixed cells, and each gets one of the `slots`.
+    loose_pins: Array = _empty(dtype=np.int32)
+    slots: Array = _empty(2)  # in order around the die
+    net_names: Array | None = None  # (nets,) str objects
+    net_aliases: dict[str, int] = field(default_factory=dict)  # other names that nets have
     sources: tuple[Path, ...] = ()  # the files that it was read from
+    origin: "DefSource | None" = None  # what writing it back in its own format needs
 
     @property
     def cells(self) -> int:
@@ -130,40 +208,62 @@ class Design:
 
     @cached_property
     def macro(self) -> Array:
-        """Movable cells too tall for any one row."""
-        return ~self.fixed & (self.size[:, 1] > self.rows.height.max() + TOLERANCE)
+        """Movable cells too tall for any one row of their resource."""
+        tallest = np.zeros(max(self.rows.resource.max(), self.constraints.resource.max(initial=0)) + 1)
+        np.maximum.at(tallest, self.rows.resource, self.rows.height)
+        tallest[tallest == 0] = tallest.max()
+        return ~self.fixed & (self.size[:, 1] > tallest[self.constraints.resource] + TOLERANCE)
 
     @cached_property
     def obstacles(self) -> Array:
-        """(boxes, 4): the area that fixed cells keep movable ones out of."""
+        """(boxes, 4): the area that fixed cells and hard blockages keep movable ones out of."""
         solid = self.fixed & self.blocking
         shapes = self.shape_boxes[solid[self.shape_cell]]
         solid[self.shape_cell] = False
-        return np.concatenate([self.boxes(self.given)[solid], shapes])
+        return np.concatenate([self.boxes(self.given)[solid], shapes, self.blockages[self.blockage_density == HARD]])
 
     def bounds(self, cells: Array) -> Array:
-        """(cells, 4): the box that each of those cells must stay in: its region, or else the core."""
-        return np.vstack([self.constraints.region_boxes, self.core])[self.constraints.region[cells]]
+        """(cells, 4): the box that each of those cells is kept in: the one around its region, or else the core."""
+        outlines = np.vstack([self.constraints.regions.outlines, self.core])
+        return np.clip(outlines, np.tile(self.core[:2], 2), np.tile(self.core[2:], 2))[self.constraints.region[cells]]
 
     def boxes(self, placement: Placement) -> Array:
         """(cells, 4): left, bottom, right, top."""
-        sideways = placement.orientation[:, None] >= _FIRST_SIDEWAYS
+        sideways = placement.orientation[:, None] >= FIRST_SIDEWAYS
         return np.hstack([placement.xy, placement.xy + np.where(sideways, self.size[:, ::-1], self.size)])
 
     def centres(self, placement: Placement) -> Array:
         boxes = self.boxes(placement)
         return boxes[:, :2] / 2 + boxes[:, 2:] / 2
 
-    def turned_pin_offsets(self, placement: Placement) -> Array:
-        offsets = self.pin_offset.copy()
-        orientation = placement.orientation[self.pin_cell]
-        turned = np.flatnonzero(orientation)
-        offsets[turned] = np.einsum("pij,pj->pi", _TURNS[orientation[turned]], offsets[turned])
-        return offsets
+    def halo_boxes(self, placement: Placement, cells: Array, halo: Array) -> Array:
+        """Those cells with their halos, which turn with them."""
+        centre, half = self.centres(placement)[cells], self.size[cells] / 2
+        low, high = (turn(corner, placement.orientation[cells]) for corner in (-half - halo[:, :2], half + halo[:, 2:]))
+        return np.hstack([centre + np.minimum(low, high), centre + np.maximum(low, high)])
 
-    def placed(self, xy: Array) -> Placement:
-        """The movable cells upright with their corners at `xy`, and the fixed ones as given."""
+    def turned_pin_offsets(self, placement: Placement) -> Array:
+        return turn(self.pin_offset, placement.orientation[self.pin_cell])
+
+    def placed(self, xy: Array, orientation: Array | int = 0) -> Placement:
+        """The movable cells with their corners at `xy`, and the fixed ones as given."""
         return Placement(
             np.where(self.fixed[:, None], self.given.xy, xy),
-            np.where(self.fixed, self.given.orientation, 0).astype(np.uint8),
+            np.where(self.fixed, self.given.orientation, orientation).astype(np.uint8),
+        )
+
+    def with_loose_pins_at(self, xy: Array) -> "Design":
+        given = self.given.xy.copy()
+        given[self.loose_pins] = xy
+        return replace(self, given=Placement(given, self.given.orientation))
+
+    def without_pins(self, dropped: Array) -> "Design":
+        """The same cells and nets, less the pins that the mask marks."""
+        kept = ~dropped
+        return replace(
+            self,
+            net_start=np.concatenate([[0], np.cumsum(kept)]).astype(np.int32)[self.net_start],
+            pin_cell=self.pin_cell[kept],
+            pin_offset=self.pin_offset[kept],
+            pin_drives=self.pin_drives[kept],
         )

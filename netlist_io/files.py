@@ -8,7 +8,7 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,11 @@ from netlist_io.errors import InputError, OutputError
 MAX_BYTES = 2**30  # of one file, after decompression
 _CHUNK = 2**24
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": lambda plain: gzip.compress(plain, mtime=0),
+    ".xz": lzma.compress,
+    ".bz2": bz2.compress,
+}
 
 
 def uncompressed(path: Path) -> Path:
@@ -68,24 +73,27 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 def write_atomically(path: Path, data: bytes, inputs: Iterable[Path] = ()) -> None:
     """Write `data`, compressed if the suffix says so. A reader sees the old file or the new one, never a part."""
-    check_writable(path, inputs)
-    compressors: dict[str, Callable[[bytes], bytes]] = {
-        ".gz": lambda plain: gzip.compress(plain, mtime=0),
-        ".xz": lzma.compress,
-        ".bz2": bz2.compress,
-    }
-    target = path.resolve()  # A symbolic link stays a link.
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    write_together({path: data}, list(inputs))
+
+
+def write_together(contents: dict[Path, bytes], inputs: Sequence[Path] = ()) -> None:
+    """Write files atomically. None replaces an old one until all are on the disk."""
+    partial = {path: path.resolve().with_name(f".{uuid.uuid4().hex}.partial") for path in contents}
+    for path in contents:
+        check_writable(path, inputs)
     try:
-        with partial.open("wb") as stream:
-            stream.write(compressors.get(path.suffix.lower(), bytes)(data))
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(target)
+        for path, data in contents.items():
+            with partial[path].open("wb") as stream:
+                stream.write(_COMPRESSORS.get(path.suffix.lower(), bytes)(data))
+                stream.flush()
+                os.fsync(stream.fileno())
+        for path in contents:
+            partial[path].replace(path.resolve())  # A symbolic link stays a link.
     except OSError as error:
         raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        for leftover in partial.values():
+            leftover.unlink(missing_ok=True)
 
 
 def write_folder(folder: Path, contents: dict[str, bytes]) -> None:

@@ -1,5 +1,7 @@
 """Operations on many boxes at once. A box is left, bottom, right, top."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from netlist_io.design import TOLERANCE, Array
@@ -93,6 +95,38 @@ def carve(strips: Array, cutters: Array) -> tuple[Array, Array]:
 
 def uncovered(outline: Array, boxes: Array) -> Array:
     """Disjoint boxes that make up the part of `outline` that none of `boxes` covers."""
-    y = np.unique(np.concatenate([outline[1::2], boxes[:, 1::2].ravel()]))
+    y = np.unique(np.concatenate([outline[1::2], boxes[:, 1::2].ravel()]).clip(*outline[1::2]))
     slabs = np.column_stack(np.broadcast_arrays(outline[0], y[:-1], outline[2], y[1:]))
     return carve(slabs[np.diff(y) > TOLERANCE], boxes)[1]
+
+
+def outside_polygon(corners: Array, outline: Array) -> Array:
+    """Boxes that make up the part of `outline` outside a polygon whose edges run along the axes."""
+    following = np.roll(corners, -1, 0)
+    low, high = np.minimum(corners[:, 1], following[:, 1]), np.maximum(corners[:, 1], following[:, 1])
+    y, inside = np.unique(corners[:, 1]), []
+    for bottom, top in pairwise(y):
+        crossings = np.sort(corners[(low <= bottom) & (high >= top), 0])
+        inside += [(left, bottom, right, top) for left, right in crossings.reshape(-1, 2)]
+    return uncovered(outline, np.array(inside))
+
+
+@kernel
+def _spread_corners(boxes: Array, weights: Array, grid: Array) -> None:
+    for k in range(len(boxes)):
+        for corner in range(4):
+            x, y = boxes[k, 2 * (corner & 1)], boxes[k, 1 + (corner & 2)]
+            column, row, weight = int(x), int(y), -weights[k] if corner in (1, 2) else weights[k]
+            for right, up in ((0, 0), (0, 1), (1, 0), (1, 1)):
+                grid[row + up, column + right] += weight * (1 - abs(x - column - right)) * (1 - abs(y - row - up))
+
+
+def coverage(boxes: Array, outline: Array, bins: Array, weights: Array | float = 1.0) -> Array:
+    """(rows, columns): the weighted share of each bin that the boxes cover. `bins` is (columns, rows).
+
+    Their signed corners are spread bilinearly, and then summed both ways.
+    """
+    scale = np.tile(bins / (outline[2:] - outline[:2]), 2)
+    grid, corners = np.zeros(bins[::-1] + 2), np.clip((boxes - np.tile(outline[:2], 2)) * scale, 0, np.tile(bins, 2))
+    _spread_corners(np.ascontiguousarray(corners), weights + np.zeros(len(boxes)), grid)
+    return grid.cumsum(0).cumsum(1)[:-2, :-2]

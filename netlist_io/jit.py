@@ -28,3 +28,5 @@ threaded_kernel: Decorator = njit(cache=True, parallel=True, **_COMMON)
 #: The work for one net, cell or move. It allocates nothing, so a kernel on any device can call it, and
 #: needs no reference counting, which would cost more than the work.
 body: Decorator = register_jitable(forceinline=True, _nrt=False, **_COMMON)
+#: Like a body, but called instead of copied into its callers, for code that is long and not hot.
+routine: Decorator = register_jitable(_nrt=False, **_COMMON)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from netlist_io.design import TOLERANCE, Array, Rows
+from netlist_io.design import NONE, TOLERANCE, Array, Rows
 from netlist_io.geometry import carve, overlaps
 from netlist_io.jit import kernel
 
@@ -37,3 +37,14 @@ def free_segments(rows: Rows, obstacles: Array) -> Rows:
 
 def sites_needed(width: Array, pitch: Array | float) -> Array:
     return np.ceil((width - TOLERANCE / 2) / pitch).astype(np.int64)
+
+
+def row_under(rows: Rows, xy: Array) -> Array:
+    """The row whose bottom edge each corner lies on, or NONE."""
+    corner, row = overlaps(np.tile(xy, 2) + np.array([-4, 0, 4, 4]) * TOLERANCE, rows.boxes)
+    level = abs(rows.y[row] - xy[corner, 1]) <= TOLERANCE
+    corner, row = corner[level], row[level]
+    order = np.argsort(rows.x[row], kind="stable")  # Where two rows meet, the corner belongs to the right one.
+    under = np.full(len(xy), NONE)
+    under[corner[order]] = row[order]
+    return under

@@ -1,25 +1,25 @@
 """The Python interface. Torch is imported only by the functions that need it."""
 
 import json
-import os
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from netlist_io import Design, InputError, OutputError, Placement, PlacementError, bookshelf, files
-from netlist_io.design import NONE
-from placer_plugin import scoring, stopwatch
-from placer_plugin.legalize import check_fit
-from placer_plugin.options import Options
+from netlist_io import Design, InputError, Placement, PlacementError, bookshelf, files
+from placer_plugin import formats, scoring, stopwatch
+from placer_plugin.clearance import with_clearances
+from placer_plugin.legalize import check_fit, utilization
+from placer_plugin.options import ROUTABLE_DENSITY, FileName, Options, Reading
 from placer_plugin.stopwatch import timed
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
-FileName = str | os.PathLike[str]
+Named = Design | FileName | Sequence[FileName]
 Progress = Callable[[str, float], None]  # is told a stage's name, and the share of it that is done
 _DIGITS = 9  # Sums of site widths carry binary noise beyond this.
 
@@ -33,12 +33,12 @@ class Result:
     design: Design
     placement: Placement
     report: dict[str, Any]
+    fill: bool = False
 
     def write(self, path: FileName) -> None:
         """Write the placement in the format that the suffix names."""
-        check_result_path(Path(path), self.design)
         with timed(self.report["seconds"], "write"):
-            bookshelf.write_placement(Path(path), self.design, self.placement)
+            formats.write_result(Path(path), self.design, self.placement, self.fill)
 
     def write_report(self, path: FileName) -> None:
         files.write_atomically(Path(path), (json.dumps(self.report, indent=2) + "\n").encode(), self.design.sources)
@@ -46,48 +46,46 @@ class Result:
     def plot(self, path: FileName) -> None:
         from placer_plugin.plot import plot
 
-        plot(Path(path), self.design, self.placement, f"{self.design.name}: HPWL {self.report['hpwl']:,.0f}")
+        title = f"{self.design.name}: HPWL {self.report['hpwl']:,.0f}"
+        plot(Path(path), self.design, self.placement, title, scoring.demand(_as_judged(self.design), self.placement))
 
 
-def check_result_path(path: Path, design: Design) -> None:
-    if files.kind_of(path) != ".pl":
-        raise OutputError(f"{path}: unknown output format; end the name with .pl")
-    files.check_writable(path, design.sources)
-
-
-def read(design: Design | FileName) -> Design:
-    """Read a Bookshelf design, named by its `.aux` file or its folder."""
-    return design if isinstance(design, Design) else bookshelf.read_design(Path(design))
+def read(design: Named, **reading: Any) -> Design:
+    """Read Verilog files, a DEF, or a Bookshelf `.aux` file or its folder. `reading` is the fields of `Reading`."""
+    return formats.read_design(design, Reading(**reading))
 
 
 def place(
-    design: Design | FileName,
+    design: Named,
     *,
     progress: Progress = _silent,
     before_placing: Callable[[Design], None] | None = None,
     **options: Any,
 ) -> Result:
-    """Place every movable cell. `options` are the fields of `Options`.
+    """Place every movable cell. `options` are the fields of `Reading` and of `Options`.
 
     Unless the stage is "global", the result is legal or `PlacementError` is raised. `before_placing` sees
     the design once it is read, and may raise to call the work off.
     """
+    reading = {field.name: options.pop(field.name) for field in fields(Reading) if field.name in options}
     chosen, seconds = Options(**options), dict.fromkeys(stopwatch.STAGES, 0.0)
     if problem := chosen.problem():
         raise InputError(problem)
     with timed(seconds, "read"):
-        design = read(design)
-        check_fit(design)
-    if chosen.stage != "global" and (design.constraints.region != NONE).any():
-        raise InputError(f"{design.name}: only global placement honours regions; use stage global")
+        design = read(design, **reading)
+        cleared = with_clearances(design, chosen.padding)
+        check_fit(cleared.design)
+        full = utilization(cleared.design)
+    chosen = _with_defaults(chosen, design, full)
     if before_placing:
         before_placing(design)
     placement, run = design.given, {"loops": 0, "steps": 0, "overflow": 0.0, "recovered": False}
     if not design.fixed.all():
         with timed(seconds, "import"):
             from placer_plugin.pipeline import run_stages
-        placed = run_stages(design, chosen, seconds, progress)
-        placement, run = design.placed(np.round(placed.xy, _DIGITS)), {key: getattr(placed, key) for key in run}
+        placement, looped = run_stages(cleared.design, chosen, seconds, progress)
+        xy = np.where(design.fixed[:, None], placement.xy, np.round(placement.xy + cleared.inset, _DIGITS))
+        placement, run = Placement(xy, placement.orientation), {key: getattr(looped, key) for key in run}
     with timed(seconds, "check"):
         verdict = check(design, placement)
     if chosen.stage != "global" and not verdict["legal"]:
@@ -95,16 +93,44 @@ def place(
             f"{design.name}: found no legal placement ({describe(verdict['violations'])}); enlarge the core"
         )
     about = {"design": design.name, "stage": chosen.stage, "seed": int(chosen.seed)}
+    about |= {"utilization": full, "density": chosen.density, "routability": chosen.routability}
     counts = {"cells": design.cells, "movable": int((~design.fixed).sum()), "nets": design.nets}
-    return Result(design, placement, about | counts | verdict | run | {"seconds": seconds})
+    counts["pins_placed"] = len(design.loose_pins)
+    counts["fillers_removed"] = sum(design.origin.removed_fillers.values()) if design.origin else 0
+    return Result(design, placement, about | counts | verdict | run | {"seconds": seconds}, chosen.fill)
 
 
-def check(design: Design | FileName, result: Placement | FileName) -> dict[str, Any]:
-    """Judge a placement: `hpwl` (None if a connected cell has no place), `legal` and `violations`."""
-    design = read(design)
-    placement = result if isinstance(result, Placement) else bookshelf.read_placement(Path(result), design)
-    hpwl, violations = scoring.hpwl(design, placement), scoring.violations(design, placement)
-    return {"hpwl": hpwl if np.isfinite(hpwl) else None, "legal": not violations, "violations": violations}
+def _with_defaults(options: Options, design: Design, full: float) -> Options:
+    """Only a design on a real library will be routed."""
+    routed = design.origin is not None and not design.origin.abstract
+    if options.density is not None and options.density < full - 1e-9:
+        raise InputError(
+            f"{design.name}: density {options.density:g} is under the utilization; "
+            f"choose at least {math.ceil(full * 100) / 100:g}, or leave it out"
+        )
+    density = options.density or max(ROUTABLE_DENSITY if routed else 1.0, full)
+    return replace(options, density=density, routability=routed if options.routability is None else options.routability)
+
+
+def _as_judged(design: Design) -> Design:
+    """IO pins that a given floorplan leaves unplaced do not count, so that figures compare between placers."""
+    if not len(design.loose_pins) or (design.origin and design.origin.made_die):
+        return design
+    return design.without_pins(np.isin(design.pin_cell, design.loose_pins))
+
+
+def check(design: Named, result: Placement | FileName, **reading: Any) -> dict[str, Any]:
+    """Judge a placement: `hpwl` and `rudy` (None if a connected cell has no place), `legal` and `violations`."""
+    if not isinstance(design, Design) and not isinstance(result, Placement) and not reading.get("floorplan"):
+        from_verilog = all(map(formats.is_verilog, formats.paths_of(design)))
+        if from_verilog and files.kind_of(Path(result)) == ".def":
+            reading["floorplan"] = result  # The floorplan that was made for a netlist is in its result.
+    design = read(design, **reading)
+    placement = result if isinstance(result, Placement) else formats.read_result(Path(result), design)
+    judged, violations = _as_judged(design), scoring.violations(design, placement)
+    hpwl = scoring.hpwl(judged, placement)
+    figures = {"hpwl": hpwl, "rudy": scoring.peak(scoring.demand(judged, placement))} if np.isfinite(hpwl) else {}
+    return {"hpwl": None, "rudy": None} | figures | {"legal": not violations, "violations": violations}
 
 
 def describe(violations: dict[str, dict[str, Any]]) -> str:

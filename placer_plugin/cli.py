@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import placer_plugin
-from placer_plugin.options import DEVICES, STAGES, Options
+from placer_plugin.config import read_config
+from placer_plugin.options import DEVICES, FORMATS, ROUTABLE_DENSITY, STAGES, Options, Reading
 
 if TYPE_CHECKING:
     from netlist_io import Design
@@ -49,53 +51,96 @@ def _command(work: Callable[..., int | None]) -> Callable[..., int]:
     return command
 
 
+def _reading_options(command: Callable[..., int]) -> Callable[..., int]:
+    options = [
+        click.option("--lef", type=_PATH, multiple=True, help="A technology or cell library. Repeat it, in any order."),
+        click.option("--floorplan", type=_PATH, metavar="DEF", help="Rows, fixed cells and pins for a Verilog design."),
+        click.option("--top", metavar="NAME", help="The top module.  [default: the one that nothing instantiates]"),
+        click.option(
+            "--utilization", default=Reading.utilization, show_default=True, help="Of a floorplan that is made."
+        ),
+        click.option("--aspect", default=Reading.aspect, show_default=True, help="Its core's width over its height."),
+        click.option("--net-weights", type=_PATH, metavar="FILE", help="Lines of a net's name and its weight."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="placer-plugin", prog_name="placer-plugin")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Place chip designs with a looped graph network."""
+    if context.invoked_subcommand in ("place", "check", "features"):
+        config = read_config([option.name for option in place.params if isinstance(option, click.Option)])
+        reading = {field.name: config[field.name] for field in fields(Reading) if field.name in config}
+        context.default_map = {"place": config, "check": reading, "features": reading}
 
 
 @cli.command()
 @click.argument("designs", metavar="DESIGN...", nargs=-1, required=True, type=_PATH)
-@click.option("--out", default="pl", show_default=True, metavar="pl|FILE", help="pl writes <name>.placed.pl here.")
+@click.option(
+    "--out",
+    default="pl",
+    show_default=True,
+    metavar="pl|def|tcl|FILE",
+    help="A format writes <name>.placed.<format> here.",
+)
+@_reading_options
 @click.option("--stage", type=click.Choice(STAGES), default=Options.stage, show_default=True, help="Where to stop.")
-@click.option("--density", default=Options.density, show_default=True, help="Share of the free area that cells fill.")
+@click.option(
+    "--density",
+    type=float,
+    help=f"Share of the free area that cells fill.  [default: {ROUTABLE_DENSITY} with LEF, else 1]",
+)
+@click.option("--routability/--no-routability", default=None, help="Spread congested spots.  [default: on with LEF]")
+@click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell.")
+@click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap.")
 @click.option("--loops", type=int, help="Loops of ten steps.  [default: as the design needs]")
 @click.option("--model", type=_PATH, help="Weights from `pretrain`.  [default: the shipped model]")
 @click.option("--device", type=click.Choice(DEVICES), default=Options.device, help="Only the CPU is supported.")
 @_threads
 @_seed
-@click.option("--report", type=_PATH, metavar="FILE.json", help="Write wirelength, legality and times.")
-@click.option("--plot", type=_PATH, metavar="FILE.png", help="Draw the placement (.png, .svg or .pdf).")
+@click.option("--report", type=_PATH, metavar="FILE.json", help="Write wirelength, congestion, legality and times.")
+@click.option(
+    "--plot", type=_PATH, metavar="FILE.png", help="Draw the placement and its congestion (.png, .svg or .pdf)."
+)
 @_command
 def place(designs: tuple[Path, ...], out: str, report: Path | None, plot: Path | None, **options: Any) -> int:
-    """Place each DESIGN: a Bookshelf .aux file or its folder."""
-    if len(designs) > 1 and (out != "pl" or report or plot):
+    """Place each DESIGN: Verilog, a DEF, or a Bookshelf .aux file or its folder. All Verilog files make one design."""
+    from placer_plugin.formats import is_verilog
+
+    verilog = [path for path in designs if is_verilog(path)]
+    sources = [[path] for path in designs if path not in verilog] + [verilog] * bool(verilog)
+    if len(sources) > 1 and (out.lower() not in FORMATS or report or plot):
         raise click.UsageError("--out FILE, --report and --plot name one file each; place one design at a time")
-    taken = [options["model"]] if options["model"] else []
-    return max([_exit_status(_place_one, design, out, report, plot, options, taken) for design in designs])
+    taken = [*designs, *filter(None, [options["model"]])]
+    return max([_exit_status(_place_one, source, out, report, plot, options, taken) for source in sources])
 
 
 def _place_one(
-    source: Path, out: str, report: Path | None, plot: Path | None, options: dict[str, Any], taken: list[Path]
+    source: list[Path], out: str, report: Path | None, plot: Path | None, options: dict[str, Any], taken: list[Path]
 ) -> None:
-    """`taken` holds the files that this command has read or written so far."""
+    """`taken` holds the files that this command reads, or has written so far."""
     from netlist_io.files import check_writable
-    from placer_plugin.api import check_result_path
+    from placer_plugin.formats import result_files
     from placer_plugin.plot import check_format
     from placer_plugin.terminal import progress_bar
 
     def result_path(design: "Design") -> Path:
-        return Path(f"{design.name}.placed.pl" if out == "pl" else out)
+        return Path(f"{design.name}.placed.{out.lower()}" if out.lower() in FORMATS else out)
 
     def check_outputs(design: "Design") -> None:
-        check_result_path(result_path(design), design)
+        written = result_files(result_path(design), design, options["fill"])
         if plot:
             check_format(plot)
         taken.extend(design.sources)
-        for path in filter(None, (result_path(design), report, plot)):
+        for path in filter(None, (*written, report, plot)):
             check_writable(path, taken)
             taken.append(path)
+        if design.origin and design.origin.abstract:
+            click.echo(f"{design.name}: no LEF was given, so cell sizes come from pin counts.", err=True)
 
     with progress_bar() as progress:
         result = placer_plugin.place(source, progress=progress, before_placing=check_outputs, **options)
@@ -113,25 +158,27 @@ def _place_one(
 
 
 @cli.command()
-@click.argument("design", type=_PATH)
+@click.argument("design", nargs=-1, required=True, type=_PATH)
 @click.argument("result", type=_PATH)
+@_reading_options
 @_command
-def check(design: Path, result: Path) -> int:
-    """Print the wirelength and legality of the .pl file RESULT as JSON. Exits 1 if it is not legal."""
-    verdict = placer_plugin.check(design, result)
+def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
+    """Print the wirelength, congestion and legality of RESULT, a .def or .pl, as JSON. Exits 1 if it is not legal."""
+    verdict = placer_plugin.check(design, result, **reading)
     click.echo(json.dumps(verdict, indent=2))
     return 0 if verdict["legal"] else NOT_LEGAL
 
 
 @cli.command()
-@click.argument("design", type=_PATH)
+@click.argument("design", nargs=-1, required=True, type=_PATH)
+@_reading_options
 @click.option("--out", type=_PATH, help="The file to write.  [default: <name>.features.safetensors]")
 @click.option("--groups", help="Comma-separated feature groups.  [default: all]")
 @_seed
 @_command
-def features(design: Path, out: Path | None, groups: str | None, seed: int) -> None:
+def features(design: tuple[Path, ...], out: Path | None, groups: str | None, seed: int, **reading: Any) -> None:
     """Save the DE-HNN hypergraph of DESIGN and its features."""
-    loaded = placer_plugin.read(design)
+    loaded = placer_plugin.read(design, **reading)
     out = out or Path(f"{loaded.name}.features.safetensors")
     placer_plugin.save_features(loaded, out, None if groups is None else groups.replace(",", " ").lower().split(), seed)
     click.echo(click.format_filename(out))

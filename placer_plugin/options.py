@@ -1,20 +1,45 @@
-"""The options of a placement, with their defaults and limits. The command and the API both use these."""
+"""The options of reading and of placing, with their defaults and limits. The command and the API both use these."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from pathlib import Path
 
+FileName = str | os.PathLike[str]
 STAGES = ("global", "legal", "detailed")
 DEVICES = ("auto", "cpu", "cuda")
+FORMATS = ("pl", "def", "tcl")
 MOST_LOOPS = 10_000
+ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
+
+
+@dataclass(frozen=True)
+class Reading:
+    lef: Sequence[FileName] | FileName = ()
+    floorplan: FileName | None = None
+    top: str | None = None
+    utilization: float = 0.6  # These two shape a floorplan that has to be made.
+    aspect: float = 1.0
+    net_weights: FileName | None = None
+
+    def problem(self) -> str | None:
+        """What is wrong with these options, if anything."""
+        if not 0.001 <= self.utilization <= 1:
+            return f"utilization is {self.utilization}; choose a share from 0.001 to 1, such as 0.6"
+        if not 0.01 <= self.aspect <= 100:
+            return f"aspect is {self.aspect}; choose a value from 0.01 to 100"
+        return None
 
 
 @dataclass(frozen=True)
 class Options:
     stage: str = "detailed"
-    density: float = 1.0
+    density: float | None = None  # None leaves this and the next to the kind of design.
+    routability: bool | None = None
+    padding: int = 0
+    fill: bool = False
     loops: int | None = None
-    model: Path | str | None = None
+    model: FileName | None = None
     device: str = "auto"
     threads: int | None = None
     seed: int = 0
@@ -27,12 +52,14 @@ class Options:
             return f"device is {self.device!r}; choose one of {', '.join(DEVICES)}"
         if self.device == "cuda":
             return "this version places on the CPU only; use device cpu or auto"
-        if not 0 < self.density <= 1:
+        if self.density is not None and not 0 < self.density <= 1:
             return f"density is {self.density}; choose a value above 0 and at most 1"
-        for name, low, high in (("loops", 1, MOST_LOOPS), ("threads", 1, 4096), ("seed", 0, 2**63)):
+        if self.fill and self.stage == "global":
+            return "fill needs a legal placement; leave it out, or choose a later stage"
+        limits = ("padding", 0, 1000), ("loops", 1, MOST_LOOPS), ("threads", 1, 4096), ("seed", 0, 2**63)
+        for name, low, high in limits:
             value = getattr(self, name)
-            if (value is not None or name == "seed") and not (
-                isinstance(value, Integral) and low <= int(value) <= high
-            ):
+            left_open = value is None and getattr(Options, name) is None
+            if not left_open and not (isinstance(value, Integral) and low <= int(value) <= high):
                 return f"{name} is {value}; choose a whole number from {low} to {high}"
         return None

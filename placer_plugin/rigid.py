@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from netlist_io.design import NONE, Array, Constraints, Design, Placement
+from netlist_io.design import NONE, Array, Design, Placement
 
 
 @dataclass(frozen=True)
@@ -13,12 +13,12 @@ class Merged:
     body: Array  # for each original cell, its index in `design`
     offset: Array  # of its corner from that cell's
 
-    def expand(self, xy: Array) -> Array:
-        return xy[self.body] + self.offset
+    def expand(self, placement: Placement) -> Placement:
+        return Placement(placement.xy[self.body] + self.offset, placement.orientation[self.body])
 
 
 def merge_groups(design: Design) -> Merged:
-    """A group takes its resource, region and inflation from its first member."""
+    """A group takes its constraints from its first member."""
     rules, every = design.constraints, np.arange(design.cells)
     grouped = (rules.group != NONE) & ~design.fixed
     if not grouped.any():
@@ -30,7 +30,8 @@ def merge_groups(design: Design) -> Merged:
     np.minimum.at(low, body, offset)
     offset = offset - low[body]
     np.maximum.at(size, body, offset + design.size)
-    kept = {name: getattr(rules, name)[first] for name in ("resource", "inflation", "region")}
+    kept = rules.of(first)
+    kept = replace(kept, group=np.full(len(first), NONE), symmetry=kept.symmetry & ~grouped[first, None])
     merged = replace(
         design,
         cell_names=design.cell_names[first],
@@ -40,7 +41,8 @@ def merge_groups(design: Design) -> Merged:
         given=Placement(design.given.xy[first], design.given.orientation[first]),
         pin_cell=body[design.pin_cell].astype(np.int32),
         pin_offset=design.pin_offset + (offset + (design.size - size[body]) / 2)[design.pin_cell],
-        constraints=replace(Constraints.none(len(first)), region_boxes=rules.region_boxes, **kept),
+        constraints=kept,
         shape_cell=body[design.shape_cell],
+        loose_pins=body[design.loose_pins],
     )
     return Merged(merged, body, offset)

@@ -27,7 +27,7 @@ TINY_HPWL = (2 + 13) + (6.5 + 12)
 def make_rows(rows):
     """From (x, y, height, pitch, sites) tuples."""
     x, y, height, pitch, sites = np.array(rows, float).T.copy()
-    return Rows(x, y, height, pitch, sites.astype(np.int64), np.zeros(len(x), np.int32))
+    return Rows.uniform(x, y, height, pitch, sites.astype(np.int64))
 
 
 def grid(rows, sites):

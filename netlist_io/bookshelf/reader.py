@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io import files
-from netlist_io.bookshelf.records import MAX_LENGTH, BookshelfFile
+from netlist_io.bookshelf.records import BookshelfFile
 from netlist_io.bookshelf.rows import read_rows
-from netlist_io.design import ORIENTATIONS, Array, Constraints, Design, Placement
+from netlist_io.design import MAX_LENGTH, ORIENTATIONS, Array, Constraints, Design, Placement
 from netlist_io.errors import InputError
 from netlist_io.geometry import starts
+from netlist_io.names import index_of
 
 _REQUIRED = (".nodes", ".pl", ".scl")
 _FIXED = ("terminal", "fixed", "/fixed")
@@ -25,6 +26,7 @@ class _Nets(NamedTuple):
     pin_offset: Array
     pin_drives: Array
     weight: Array
+    names: Array
 
 
 def read_design(path: Path) -> Design:
@@ -59,17 +61,14 @@ def read_design(path: Path) -> Design:
         constraints=Constraints.none(len(names)),
         shape_cell=shape_cell,
         shape_boxes=shape_boxes,
+        net_names=nets.names,
         sources=(aux, *paths.values()),
     )
 
 
 def read_placement(path: Path, design: Design) -> Placement:
     """Read a `.pl` file for `design`. Cells that it leaves out have no place."""
-    return _read_places(BookshelfFile(files.find(path) or path), _index_of(design.cell_names))[1]
-
-
-def _index_of(names: Array) -> dict[str, int]:
-    return dict(zip(names.tolist(), range(len(names)), strict=True))
+    return _read_places(BookshelfFile(files.find(path) or path), index_of(design.cell_names))[1]
 
 
 def _find_aux(path: Path) -> Path:
@@ -120,7 +119,7 @@ def _read_nodes(file: BookshelfFile) -> tuple[Array, dict[str, int], Array]:
     known = file.spell(words, *_FIXED, *_FIXED_NOT_BLOCKING, "x", "y", "r90", "movable")
     file.refuse(~known, words, "unknown word {} after a node's size; expected terminal, terminal_NI, X, Y or R90")
     names = file.text(first)
-    index = _index_of(names)
+    index = index_of(names)
     if len(index) < len(names):
         file.refuse_repeats(file.look_up(first, index), first)
     return names, index, size
@@ -156,7 +155,8 @@ def _check_places(file: BookshelfFile, listed: Array, given: Placement, names: A
 
 def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
     if ".nets" not in paths:
-        return _Nets(np.zeros(1, np.int32), np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool), np.zeros(0))
+        pins = np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool)
+        return _Nets(np.zeros(1, np.int32), *pins, np.zeros(0), np.zeros(0, object))
     file = BookshelfFile(paths[".nets"])
     if not len(file.records) and not len(file.counts):
         raise file.error("lists no net; the file is truncated, or needs the line `NumNets : 0`")
@@ -178,11 +178,12 @@ def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
     file.refuse(numbers == 1, first, "the pin on {} is incomplete; expected `node I|O|B : dx dy`")
     offset = np.zeros((len(pins), 2))
     offset[numbers > 0] = file.numbers((second + directed)[numbers > 0, None] + [0, 1], "a pin offset", MAX_LENGTH)
-    weight = np.ones(len(heads))
+    weight, names, named = np.ones(len(heads)), np.full(len(heads), "", object), np.flatnonzero(file.length[heads] > 2)
+    names[named] = file.text(degree_tokens[named] + 1)
     if ".wts" in paths:
-        named = np.flatnonzero(file.length[heads] > 2)
         _read_weights(BookshelfFile(paths[".wts"]), index, file, degree_tokens[named] + 1, named, weight)
-    return _Nets(starts(degree), file.cells(first, index), offset, directed & file.spell(second, *_OUTPUTS), weight)
+    drives = directed & file.spell(second, *_OUTPUTS)
+    return _Nets(starts(degree), file.cells(first, index), offset, drives, weight, names)
 
 
 def _read_weights(
@@ -193,7 +194,7 @@ def _read_weights(
     node_entries = (file.look_up(first, nodes) >= 0).sum()
     if not len(first) or node_entries == len(nodes):
         return
-    entry = nets.look_up(name_tokens, _index_of(file.text(first)))
+    entry = nets.look_up(name_tokens, index_of(file.text(first)))
     named, entry = named[entry >= 0], entry[entry >= 0]
     if len(entry) >= node_entries:
         tokens = file.need_words(file.records[entry], 2, "net weight") + 1

@@ -8,7 +8,6 @@ import numpy as np
 from netlist_io.design import Array
 from netlist_io.tokens import Syntax, Tokens
 
-MAX_LENGTH = 1e9  # Beyond this, a double cannot resolve the tolerance on lengths.
 _COUNTS = ("numnodes", "numterminals", "numnets", "numpins", "numrows", "numnonrectangularnodes")
 ROW_KEYWORDS = (
     *("coordinate", "height", "sitewidth", "sitespacing", "siteorient", "sitesymmetry"),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from netlist_io.bookshelf.records import MAX_LENGTH, ROW_KEYWORDS, BookshelfFile
-from netlist_io.design import Array, Rows
+from netlist_io.bookshelf.records import ROW_KEYWORDS, BookshelfFile
+from netlist_io.design import MAX_LENGTH, Array, Rows
 
 MAX_SITES = 2**30  # in one row
 
@@ -47,4 +47,4 @@ def read_rows(path: Path) -> Rows:
     if not sites.any():
         raise file.error("no row has any site; correct NumSites")
     row, x, sites = row[sites > 0], x[sites > 0], sites[sites > 0].astype(np.int64)
-    return Rows(x, y[row], height[row], pitch[row], sites, np.zeros(len(row), np.int32))
+    return Rows.uniform(x, y[row], height[row], pitch[row], sites)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from netlist_io.columns import join, lines, numbers, under_heads
 from netlist_io.design import ORIENTATIONS, Array, Design, Placement
 from netlist_io.files import write_atomically, write_folder
 
@@ -14,31 +15,18 @@ def write_placement(path: Path, design: Design, placement: Placement) -> None:
 
 def write_design(folder: Path, design: Design) -> Path:
     """Write `<name>.aux` and the files that it names into the new `folder`. Returns the `.aux`."""
+    write_folder(folder, design_files(design, f"{design.name}.pl"))
+    return folder / f"{design.name}.aux"
+
+
+def design_files(design: Design, pl_name: str) -> dict[str, bytes]:
+    """The name and contents of each file of a set."""
     parts = {"nodes": _nodes(design), "nets": _nets(design), "wts": _wts(design)}
     parts |= {"pl": _pl(design, design.given), "scl": _scl(design)}
     if len(design.shape_cell):
         parts["shapes"] = _shapes(design)
-    parts["aux"] = _join([f"RowBasedPlacement : {' '.join(f'{design.name}.{kind}' for kind in parts)}"])
-    write_folder(folder, {f"{design.name}.{kind}": data for kind, data in parts.items()})
-    return folder / f"{design.name}.aux"
-
-
-def _numbers(values: Array) -> Array:
-    """The shortest text that reads back as each value. Values on a grid repeat, so each is formatted once."""
-    distinct, inverse = np.unique(values + 0.0, return_inverse=True)
-    whole = (distinct % 1 == 0) & (abs(distinct) < 2**53)
-    text = distinct.astype(str).astype(object)
-    text[whole] = distinct[whole].astype(np.int64).astype(str)
-    return text[inverse]
-
-
-def _lines(*columns: Array | str) -> list[str]:
-    texts = [np.asarray(c, object) if isinstance(c, str) or c.dtype == object else _numbers(c) for c in columns]
-    return list(map(" ".join, zip(*(text.tolist() for text in np.broadcast_arrays(*texts)), strict=True)))
-
-
-def _join(lines: list[str]) -> bytes:
-    return "\n".join([*lines, ""]).encode(errors="surrogateescape")
+    named = {pl_name if kind == "pl" else f"{design.name}.{kind}": data for kind, data in parts.items()}
+    return named | {f"{design.name}.aux": join([f"RowBasedPlacement : {' '.join(named)}"])}
 
 
 def _by_status(design: Design, *texts: str) -> Array:
@@ -49,50 +37,46 @@ def _by_status(design: Design, *texts: str) -> Array:
 def _pl(design: Design, placement: Placement) -> bytes:
     x, y = np.nan_to_num(placement.xy).T
     ending = np.array(ORIENTATIONS, object)[placement.orientation] + _by_status(design, "", " /FIXED", " /FIXED_NI")
-    return _join(["UCLA pl 1.0", "", *_lines(design.cell_names, x, y, ":", ending)])
+    return join(["UCLA pl 1.0", "", *lines(design.cell_names, x, y, ":", ending)])
 
 
 def _nodes(design: Design) -> bytes:
-    ending = _numbers(design.size[:, 1]) + _by_status(design, "", " terminal", " terminal_NI")
+    ending = numbers(design.size[:, 1]) + _by_status(design, "", " terminal", " terminal_NI")
     header = ["UCLA nodes 1.0", "", f"NumNodes : {design.cells}", f"NumTerminals : {design.fixed.sum()}"]
-    return _join([*header, *_lines(design.cell_names, design.size[:, 0], ending)])
+    return join([*header, *lines(design.cell_names, design.size[:, 0], ending)])
 
 
 def _net_names(design: Design) -> Array:
-    return "net" + _numbers(np.arange(design.nets))
-
-
-def _under_heads(heads: list[str], first_member: Array, members: list[str]) -> list[str]:
-    return np.insert(np.array(members, object), first_member, np.array(heads, object)).tolist()
+    return "net" + numbers(np.arange(design.nets))
 
 
 def _nets(design: Design) -> bytes:
     direction = np.array(["I", "O"], object)[design.pin_drives.astype(int)]
-    pins = _lines(" ", design.cell_names[design.pin_cell], direction, ":", *design.pin_offset.T)
-    heads = _lines("NetDegree :", np.diff(design.net_start), _net_names(design))
+    pins = lines(" ", design.cell_names[design.pin_cell], direction, ":", *design.pin_offset.T)
+    heads = lines("NetDegree :", np.diff(design.net_start), _net_names(design))
     header = ["UCLA nets 1.0", "", f"NumNets : {design.nets}", f"NumPins : {len(pins)}"]
-    return _join([*header, *_under_heads(heads, design.net_start[:-1], pins)])
+    return join([*header, *under_heads(heads, design.net_start[:-1], pins)])
 
 
 def _wts(design: Design) -> bytes:
     weighted = design.net_weight != 1
-    return _join(["UCLA wts 1.0", "", *_lines(_net_names(design)[weighted], design.net_weight[weighted])])
+    return join(["UCLA wts 1.0", "", *lines(_net_names(design)[weighted], design.net_weight[weighted])])
 
 
 def _scl(design: Design) -> bytes:
     rows = design.rows
-    blocks = _lines(
+    blocks = lines(
         *("CoreRow Horizontal\n Coordinate :", rows.y, "\n Height :", rows.height),
         *("\n Sitewidth :", rows.pitch, "\n Sitespacing :", rows.pitch, "\n Siteorient : N\n Sitesymmetry : Y"),
         *("\n SubrowOrigin :", rows.x, "NumSites :", rows.sites, "\nEnd"),
     )
-    return _join(["UCLA scl 1.0", "", f"NumRows : {len(rows)}", *blocks])
+    return join(["UCLA scl 1.0", "", f"NumRows : {len(rows)}", *blocks])
 
 
 def _shapes(design: Design) -> bytes:
     order = np.argsort(design.shape_cell, kind="stable")
     cells, first, counts = np.unique(design.shape_cell[order], return_index=True, return_counts=True)
     low, high = design.shape_boxes[order, :2], design.shape_boxes[order, 2:]
-    shapes = _lines("  Shape_" + _numbers(np.arange(len(order)) - np.repeat(first, counts)), *low.T, *(high - low).T)
-    heads = _lines(design.cell_names[cells], ":", counts)
-    return _join(["shapes 1.0", "", f"NumNonRectangularNodes : {len(cells)}", *_under_heads(heads, first, shapes)])
+    shapes = lines("  Shape_" + numbers(np.arange(len(order)) - np.repeat(first, counts)), *low.T, *(high - low).T)
+    heads = lines(design.cell_names[cells], ":", counts)
+    return join(["shapes 1.0", "", f"NumNonRectangularNodes : {len(cells)}", *under_heads(heads, first, shapes)])

@@ -91,13 +91,12 @@ def _floorplan(spec: AsicSpec, random: np.random.Generator) -> Design:
         pin_cell=np.zeros(0, np.int32),
         pin_offset=np.zeros((0, 2)),
         pin_drives=np.zeros(0, bool),
-        rows=Rows(
+        rows=Rows.uniform(
             0.0 * each,
             np.arange(rows) * float(_ROW_HEIGHT),
             _ROW_HEIGHT * 1.0 * each,
             1.0 * each,
             sites * each,
-            np.zeros(rows, np.int32),
         ),
         constraints=Constraints.none(len(kind)),
     )

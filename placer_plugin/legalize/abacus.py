@@ -113,13 +113,14 @@ def _unpack(segments: _Segments, clusters: _Clusters, size: Array, home: Array, 
         x[cell] = segments.x[segment] + edge[segment] * segments.pitch[segment]
 
 
-def pack(free: Rows, xy: Array, size: Array, home: Array) -> Array | None:
+def pack(free: Rows, xy: Array, size: Array, home: Array, taken: Array | int = 0) -> Array | None:
     """Legal corners for cells sorted by x, or None if some found no room.
 
-    `home` holds each cell's segment. Where it is -1, a segment is chosen and written there.
+    `home` holds each cell's segment. Where it is -1, a segment is chosen and written there. `taken` is how
+    many sites of each segment are promised to other cells.
     """
     level_y, counts = np.unique(free.y, return_counts=True)
-    used, last = np.zeros(len(free), np.int64), np.full(len(free), -1)
+    used, last = np.zeros(len(free), np.int64) + taken, np.full(len(free), -1)
     segments = _Segments(free.x, free.height, free.pitch, free.sites, level_y, starts(counts), used, last)
     clusters = _Clusters(np.empty(len(xy), np.int64), *np.empty((3, len(xy))))
     _choose(segments, clusters, xy, size, home)

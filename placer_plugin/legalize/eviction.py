@@ -10,11 +10,11 @@ from netlist_io.design import TOLERANCE, Array, Rows
 from netlist_io.sites import sites_needed
 
 
-def rehouse(free: Rows, xy: Array, size: Array, home: Array) -> bool:
+def rehouse(free: Rows, xy: Array, size: Array, home: Array, taken: Array) -> bool:
     """Give each cell whose `home` is -1 a segment, moving others as needed. Returns whether that worked."""
     housed = home >= 0
     sites = np.maximum(sites_needed(size[:, 0], free.pitch[home]), 1)
-    spare = free.sites - np.bincount(home[housed], sites[housed], len(free))
+    spare = free.sites - taken - np.bincount(home[housed], sites[housed], len(free))
     boxes = free.boxes
     while len(waiting := np.flatnonzero(home < 0)):
         cell = waiting[size[waiting, 0].argmax()]

@@ -1,10 +1,16 @@
 """Legalization of macros: push them apart, then give each, largest first, the nearest free place on the sites."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from netlist_io.design import TOLERANCE, Array, Rows
+from netlist_io.design import FENCE, GUIDE, NONE, TOLERANCE, Array, Design, Rows
+from netlist_io.errors import PlacementError
 from netlist_io.geometry import overlaps, uncovered
 from netlist_io.jit import kernel
+from netlist_io.netlist import distinct
+from netlist_io.sites import disjoint_rows
+from placer_plugin.legalize.walls import Rules, settle
 
 _PUSH_ROUNDS = 12
 _SWEEPS_PER_ROUND = 25
@@ -29,43 +35,6 @@ def _separate(xy: Array, size: Array, mobility: Array, first: Array, second: Arr
                         xy[box, axis] = max(min(moved, core[axis + 2] - size[box, axis]), core[axis])
 
 
-@kernel
-def _settle(xy: Array, size: Array, row_boxes: Array, pitch: Array, walls: Array, count: int) -> int:
-    """Move each macro in turn to the nearest free place, which then joins the first `count` of `walls`.
-
-    `walls` is kept sorted by left edge. Returns how many macros were placed.
-    """
-    for macro in range(len(xy)):
-        want_x, want_y, width, height = xy[macro, 0], xy[macro, 1], size[macro, 0], size[macro, 1]
-        best = np.inf
-        nearest = np.searchsorted(row_boxes[:, 1], want_y)
-        for way in (-1, 1):
-            row = nearest - 1 if way < 0 else nearest
-            while 0 <= row < len(row_boxes) and (row_boxes[row, 1] - want_y) ** 2 < best:
-                origin, y, edge = row_boxes[row, 0], row_boxes[row, 1], row_boxes[row, 0]
-                for k in range(count):
-                    if walls[k, 1] < y + height - TOLERANCE / 2 and walls[k, 3] > y + TOLERANCE / 2:
-                        end = min(walls[k, 0] - width, row_boxes[row, 2] - pitch[row])
-                        low = np.ceil((edge - origin - TOLERANCE / 2) / pitch[row])
-                        high = np.floor((end - origin + TOLERANCE / 2) / pitch[row])
-                        x = origin + pitch[row] * max(min(np.rint((want_x - origin) / pitch[row]), high), low)
-                        if low <= high and (x - want_x) ** 2 + (y - want_y) ** 2 < best:
-                            best, xy[macro, 0], xy[macro, 1] = (x - want_x) ** 2 + (y - want_y) ** 2, x, y
-                        edge = max(edge, walls[k, 2])
-                row += way
-        if best == np.inf:
-            return macro
-        slot = count
-        while slot and walls[slot - 1, 0] > xy[macro, 0]:
-            for side in range(4):
-                walls[slot, side] = walls[slot - 1, side]
-            slot -= 1
-        for axis in range(2):
-            walls[slot, axis], walls[slot, axis + 2] = xy[macro, axis], xy[macro, axis] + size[macro, axis]
-        count += 1
-    return len(xy)
-
-
 def _pushed_apart(xy: Array, size: Array, obstacles: Array, core: Array) -> Array:
     count = len(xy)
     mobility = np.concatenate([1 / np.maximum(size.prod(1), TOLERANCE), np.zeros(len(obstacles))])
@@ -78,21 +47,64 @@ def _pushed_apart(xy: Array, size: Array, obstacles: Array, core: Array) -> Arra
     return xy[:count]
 
 
-def place_macros(rows: Rows, obstacles: Array, core: Array, xy: Array, size: Array) -> Array | None:
-    """Legal corners near `xy` on the sorted `rows`, or None if the macros do not fit."""
-    (left, bottom, right, top), reach = core, (core[2:] - core[:2]).sum() + size.max()
-    fence = [[left - reach, top, right + reach, top + reach], [right, bottom, right + reach, top]]
-    obstacles = np.vstack([obstacles[overlaps(core[None], obstacles)[1]], uncovered(core, rows.boxes)])
-    walls = np.vstack([obstacles, fence])
-    walls = np.vstack([walls[np.argsort(walls[:, 0], kind="stable")], np.zeros((len(xy), 4))])
+def legalize_macros(design: Design, xy: Array, settled: Array | None = None) -> Array:
+    """`xy` with the macros on free sites. Those marked `settled` are legal already, and move only if they must."""
+    held = np.zeros(design.cells, bool) if settled is None else settled
+    xy, loose = xy.copy(), np.flatnonzero(design.macro & ~held)
+    if len(loose):
+        obstacles = np.vstack([design.obstacles, np.hstack([xy[held], xy[held] + design.size[held]])])
+        placed = _place(design, loose, xy[loose], obstacles[overlaps(design.core[None], obstacles)[1]])
+        if placed is None and held.any():
+            return legalize_macros(design, xy)
+        if placed is None:
+            raise PlacementError(
+                f"{design.name}: found no room for all {len(loose)} macros; enlarge the core or its regions, or fix some"
+            )
+        xy[loose] = placed
+    return xy
+
+
+def _starting_rows(design: Design, examples: Array) -> tuple[Rows, Array]:
+    """Rows sorted by y, and on which each example may start. For blocks, each level's grid runs across the core."""
+    rules, rows, (left, _, right, _) = design.constraints, disjoint_rows(design.rows), design.core
+    block = rules.block[examples, None]
+    lanes = rows[np.unique(rows.y, return_index=True)[1][: len(rows) * block.any()]]
+    x = lanes.x - np.floor((lanes.x - left + TOLERANCE / 2) / lanes.pitch) * lanes.pitch
+    lanes = replace(lanes, x=x, sites=((right - x + TOLERANCE) / lanes.pitch).astype(np.int64))
+    suits = rules.stances[rules.footing[examples]][:, rows.kind] != NONE
+    both, starts_on = Rows.joined([rows, lanes]), np.hstack([suits & ~block, np.repeat(block, len(lanes), 1)])
+    order = np.argsort(both.y, kind="stable")
+    return both[order], np.ascontiguousarray(starts_on[:, order])
+
+
+def _walls(design: Design, examples: Array, obstacles: Array) -> tuple[list[Array], Array]:
+    """The boxes of each kind of wall, and which kinds are in each example's way."""
+    rules, core = design.constraints, design.core
+    kinds = [(obstacles, np.ones(len(examples), bool))]
+    kinds.append((uncovered(core, disjoint_rows(design.rows).boxes), ~rules.block[examples]))
+    for region in np.flatnonzero(rules.regions.kind != GUIDE):
+        boxes, member = rules.regions.boxes_of(region), rules.region[examples] == region
+        kinds += [(uncovered(core, boxes), member), (boxes, ~member & (rules.regions.kind[region] == FENCE))]
+    kinds = [(boxes, hinders) for boxes, hinders in kinds if hinders.any()]
+    return [boxes for boxes, _ in kinds], np.column_stack([hinders for _, hinders in kinds])
+
+
+def _place(design: Design, macros: Array, xy: Array, obstacles: Array) -> Array | None:
+    """Legal corners near `xy`, or None if the macros do not fit."""
+    rules, core, size = design.constraints, design.core, design.size[macros]
+    first, sort = distinct(rules.footing[macros], rules.region[macros], rules.block[macros])
+    rows, starts_on = _starting_rows(design, macros[first])
+    by_kind, hindered_by = _walls(design, macros[first], obstacles)
+    walls, kind = np.vstack(by_kind), np.repeat(np.arange(len(by_kind)), list(map(len, by_kind)))
+    sorts = Rules(hindered_by, starts_on, ~rules.block[macros[first]] & (not rules.one_site_gaps))
     row_height = rows.height.min()
     claimed = np.column_stack([size[:, 0], np.ceil(size[:, 1] / row_height - 1e-6) * row_height])
-    wishes = _pushed_apart(xy, claimed, obstacles, core)
+    wishes = _pushed_apart(xy, claimed, walls[hindered_by.all(0)[kind]], core)
     # If the first macros leave only scraps of room, draw them all towards one corner, where they pack tightly.
     for pull in (0, 0.1, 0.3, 1, 10):
         for priority in (size.prod(1), size[:, 1], size[:, 0]):
-            order = np.argsort(-priority, kind="stable")
+            order = np.lexsort((-priority, (rules.region[macros] == NONE) & (pull > 0)))
             placed = (wishes - pull * (wishes - core[:2]))[order]
-            if _settle(placed, size[order], rows.boxes, rows.pitch, walls.copy(), len(walls) - len(xy)) == len(xy):
+            if settle(placed, size[order], sort[order], sorts, rows, core, walls, kind) == len(xy):
                 return placed[np.argsort(order)]
     return None

@@ -14,6 +14,7 @@ from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.state import State
+from placer_plugin.network.steering import steering_for
 
 _START_NOISE = 0.001  # of the core; it parts cells that the features cannot tell apart
 
@@ -28,6 +29,7 @@ class GlobalPlacement:
     loops: int
     steps: int
     overflow: float
+    claim: Array  # (cells,) the area that each cell was given, over its own
     recovered: bool = False  # The model diverged, and this is an untrained network's result.
 
 
@@ -41,6 +43,7 @@ def run_loops(
     loops: int | None,
     seed: int,
     threads: int,
+    routability: bool = False,
     after_loop: Callable[[float], None] | None = None,
 ) -> GlobalPlacement:
     """Place in exactly `loops` loops, or in as many as the design turns out to need.
@@ -61,8 +64,10 @@ def run_loops(
         # Pinned macros keep their exact corners, which single precision cannot hold.
         return settle_macros(np.where(pinned[:, None], xy, problem.corners(state.centres)), pinned)
 
-    done, status = 0, pacing.RUNNING
+    done, status, steering = 0, pacing.RUNNING, steering_for(problem, state, routability)
     while status != pacing.FINISHED:
+        for steer in steering:
+            steer(float(pace.progress))
         inputs.context[PROGRESS], inputs.context[OVERFLOW] = pace.midpoint, state.dials[dials.OVERFLOW]
         hidden = network.loop(hidden, inputs, state.cells, done, inputs.context[OVERFLOW : OVERFLOW + 1])
         pace.begin_loop(network.readout(hidden, inputs))
@@ -80,4 +85,6 @@ def run_loops(
             state.pin(pinned[problem.cells], problem.centres(xy))
         if after_loop:
             after_loop(min(float(pace.progress), 1))
-    return GlobalPlacement(settled(), done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]))
+    claim = np.ones(problem.features.design.cells)
+    claim[problem.cells] = state.size[: state.cells].prod(1) / problem.bare_size.prod(1)
+    return GlobalPlacement(settled(), done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]), claim)

@@ -10,15 +10,17 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from netlist_io.design import Array
-from netlist_io.geometry import ragged_range, starts
-from netlist_io.sites import free_segments
+from netlist_io.design import FENCE, GUIDE, NONE, Array, Design
+from netlist_io.geometry import coverage, ragged_range, starts
+from netlist_io.netlist import distinct
+from netlist_io.zones import free_zones
 from placer_plugin.features import Features
 
 _BIN_SIDE = 1.25  # Finer bins cost time and gain nothing after legalization.
 _MOST_BINS_PER_CELL = 8  # In a nearly empty core, bins grow instead of multiplying.
 _FEWEST_BINS = 4  # each way
 _FILLERS_PER_CELL = 0.5  # Beyond this many, fillers grow instead of multiplying.
+_SMALLEST_FILLER = 1e-4
 _SMALLEST_FOOTPRINT = 2**0.5  # in bins; a smaller one would feel the grid
 _NETS_PER_RUN = 2048  # Within a run, nets are sorted by degree, so that the kernels' branches are predictable.
 
@@ -29,6 +31,7 @@ class Wiring:
 
     nets: Array  # the design's index of each
     start: Array
+    pins: Array  # the design's index of each
     pin_node: Array
     pin_offset: Array
     pin_is_driver: Array
@@ -41,10 +44,11 @@ class Problem:
     unit: float
     extent: Array
     wiring: Wiring
-    capacity: Array  # (resources, rows, columns): the free share of each bin
+    capacity: Array  # (density fields, rows, columns): the free share of each bin
+    bare_size: Array  # of each movable cell
+    inflation: Array  # the factor on its area that it asks for
     # The rest has an entry for each body: the movable cells, then the fillers.
-    size: Array  # inflated
-    resource: Array
+    field: Array
     low: Array  # the bounds on its centre
     high: Array
 
@@ -57,11 +61,21 @@ class Problem:
     def pitch(self) -> Array:
         return self.extent / self.capacity.shape[:0:-1]
 
-    @property
-    def footprint(self) -> Array:
+    @cached_property
+    def size(self) -> Array:
+        return self.inflated(self.inflation)
+
+    def inflated(self, inflation: Array) -> Array:
+        """The size of each body if the cells ask for that much. Fillers take up the rest of the free area."""
+        area, (field, filler_field) = self.bare_size.prod(1), np.split(self.field, [len(self.cells)])
+        extra, spare = _share_out(area, inflation, field, self.capacity.sum((1, 2)) * self.pitch.prod())
+        filler_area = np.maximum(spare[filler_field] / np.bincount(filler_field)[filler_field], _SMALLEST_FILLER)
+        return np.vstack([self.bare_size * np.sqrt(1 + extra / area)[:, None], np.sqrt(filler_area)[:, None] * [1, 1]])
+
+    def footprint(self, size: Array) -> Array:
         """(bodies, 4), as the density kernels take it."""
-        covered = np.clip(self.size / self.pitch, _SMALLEST_FOOTPRINT, self.capacity.shape[:0:-1])
-        return np.column_stack([covered, (self.size / self.pitch / covered).prod(1), self.resource])
+        covered = np.clip(size / self.pitch, _SMALLEST_FOOTPRINT, self.capacity.shape[:0:-1])
+        return np.column_stack([covered, (size / self.pitch / covered).prod(1), self.field])
 
     @cached_property
     def inertia(self) -> Array:
@@ -99,49 +113,57 @@ class Problem:
 def build_problem(features: Features, density: float = 1.0) -> Problem:
     """`density` is the share of the free area that standard cells should fill; it is raised if they do not fit."""
     design, cells, rules = features.design, features.hierarchy.cells, features.design.constraints
-    macro, resource = design.macro[cells], rules.resource[cells]
+    macro, core = design.macro[cells], design.core
     size = np.maximum(design.size[cells], [design.rows.pitch.min(), design.rows.height.min()])
     unit = float(size[macro == macro.all()].prod(1).mean() ** 0.5)
-    extent, size = (design.core[2:] - design.core[:2]) / unit, size / unit
+    extent, size = (core[2:] - core[:2]) / unit, size / unit
     side = max(_BIN_SIDE, (extent.prod() / (_MOST_BINS_PER_CELL * len(cells) + 1024)) ** 0.5)
     bins = np.array([fft.next_fast_len(int(n), real=True) for n in np.clip(extent / side, _FEWEST_BINS, 4096)])
-    segments = free_segments(design.rows, design.obstacles)
-    boxes = (segments.boxes - np.tile(design.core[:2], 2)) / unit * np.tile(bins / extent, 2)
-    capacity = np.stack([_coverage(boxes[segments.resource == r], bins) for r in range(resource.max() + 1)])
-
-    # Inflation takes what spare area there is, and fillers take the rest.
-    area, free = size.prod(1), capacity.sum((1, 2)) * (extent / bins).prod()
-    extra = area * (rules.inflation[cells] / np.where(macro, 1, max(density, 1e-3)) - 1)
-    spare = np.maximum(free - np.bincount(resource, area), 0)
-    extra *= np.minimum(spare / np.maximum(np.bincount(resource, extra), 1e-9), 1)[resource]
-    spare = np.maximum(spare - np.bincount(resource, extra), 0)
+    field, capacity = _fields(design, cells, bins)
+    free = capacity.sum((1, 2)) * (extent / bins).prod()
+    inflation = rules.inflation[cells] / np.where(macro, 1, max(density, 1e-3))
+    spare = _share_out(size.prod(1), inflation, field, free)[1]
     fillers = np.ceil(spare / max(1.5 * side**2, spare.sum() / (_FILLERS_PER_CELL * len(cells) + 256))).astype(int)
-    filler_size = np.repeat(np.sqrt(spare / np.maximum(fillers, 1)), fillers)[:, None] * [1, 1]
 
     bounds = np.tile([0, 0, *extent], (len(cells) + fillers.sum(), 1))
-    bounds[: len(cells)] = (design.bounds(cells) - np.tile(design.core[:2], 2)) / unit
-    half, middle = np.vstack([size, filler_size]) / 2, (bounds[:, :2] + bounds[:, 2:]) / 2
+    bounds[: len(cells)] = (design.bounds(cells) - np.tile(core[:2], 2)) / unit
+    filler_size = np.repeat(np.sqrt(spare / np.maximum(fillers, 1)), fillers)[:, None] * [1, 1]
+    low, high = centre_bounds(bounds, np.vstack([size, filler_size]))
     return Problem(
         features=features,
         unit=unit,
         extent=extent,
         wiring=_wiring(features, unit),
         capacity=capacity,
-        size=np.vstack([size * np.sqrt(1 + extra / area)[:, None], filler_size]),
-        resource=np.concatenate([resource, np.repeat(np.arange(len(fillers)), fillers)]),
-        low=np.minimum(bounds[:, :2] + half, middle),
-        high=np.maximum(bounds[:, 2:] - half, middle),
+        bare_size=size,
+        inflation=inflation,
+        field=np.concatenate([field, np.repeat(np.arange(len(fillers)), fillers)]),
+        low=low,
+        high=high,
     )
 
 
-def _coverage(boxes: Array, bins: Array) -> Array:
-    """(rows, columns): the area of the boxes in each bin. Their corners, spread bilinearly, sum to it."""
-    grid = np.zeros(bins[::-1] + 2)
-    for x_side, y_side, x_next, y_next in np.ndindex(2, 2, 2, 2):
-        x, y = boxes[:, 2 * x_side], boxes[:, 2 * y_side + 1]
-        column, row = x.astype(int) + x_next, y.astype(int) + y_next
-        np.add.at(grid, (row, column), (-1) ** (x_side + y_side) * (1 - abs(x - column)) * (1 - abs(y - row)))
-    return grid.cumsum(0).cumsum(1)[:-2, :-2].clip(0, 1)
+def centre_bounds(boxes: Array, size: Array) -> tuple[Array, Array]:
+    """The lowest and highest centre that keeps a body inside its box."""
+    middle = (boxes[:, :2] + boxes[:, 2:]) / 2
+    return np.minimum(boxes[:, :2] + size / 2, middle), np.maximum(boxes[:, 2:] - size / 2, middle)
+
+
+def _fields(design: Design, cells: Array, bins: Array) -> tuple[Array, Array]:
+    """Each cell's density field, and the fields' capacities. Each resource has one in every fence, and one outside."""
+    rules, zones = design.constraints, free_zones(design, design.obstacles)
+    region, resource = rules.region[cells], rules.resource[cells]
+    fence = np.where(np.append(rules.regions.kind, GUIDE)[region] == FENCE, region, NONE)
+    first, field = distinct(resource, fence)
+    masks = ((zones.segments.resource == resource[k]) & (zones.fence() == fence[k]) for k in first)
+    return field, np.stack([coverage(zones.segments.boxes[mask], design.core, bins).clip(0, 1) for mask in masks])
+
+
+def _share_out(area: Array, inflation: Array, field: Array, free: Array) -> tuple[Array, Array]:
+    """Inflation takes what spare area a field has. Returns each cell's extra area, and what is left for fillers."""
+    spare, extra = np.maximum(free - np.bincount(field, area), 0), area * (inflation - 1)
+    extra *= np.minimum(spare / np.maximum(np.bincount(field, extra), 1e-9), 1)[field]
+    return extra, np.maximum(spare - np.bincount(field, extra), 0)
 
 
 def _wiring(features: Features, unit: float) -> Wiring:
@@ -158,8 +180,12 @@ def _wiring(features: Features, unit: float) -> Wiring:
     pins = design.net_start[nets][net] + k
     pinned = design.placed(np.zeros((design.cells, 2)))
     anchor = np.where(design.fixed[:, None], design.centres(pinned) - design.core[:2], 0)
-    offset = (design.turned_pin_offsets(pinned)[pins] + anchor[design.pin_cell[pins]]) / unit
+    # A cell that will be mirrored or turned over later has its pins, on average, in the middle.
+    rules = design.constraints
+    undecided = rules.symmetry | np.outer(rules.stances.max(1)[rules.footing] > 0, [False, True])
+    offset = design.turned_pin_offsets(pinned) * ~(undecided & ~(design.fixed | design.macro)[:, None])[design.pin_cell]
+    offset = (offset[pins] + anchor[design.pin_cell[pins]]) / unit
     weight = design.relative_net_weight[nets]
     return Wiring(
-        nets, starts(degree[nets]), pin_node[pins], offset.astype(np.float32), features.is_driver[pins], weight
+        nets, starts(degree[nets]), pins, pin_node[pins], offset.astype(np.float32), features.is_driver[pins], weight
     )

@@ -54,7 +54,8 @@ class State:
         layers, slope_x, slope_y = _zeros(min(threads, _MOST_LAYERS), *padded), _zeros(*padded), _zeros(*padded)
         self.density, self.excess = _zeros(resources, rows, columns), _zeros(rows)  # without fillers
         charge = _zeros(resources, rows, columns)
-        self.footprint, self.scale = _floats(problem.footprint), _floats(1 / problem.pitch)
+        self.footprint, self.scale = _floats(problem.footprint(problem.size)), _floats(1 / problem.pitch)
+        self.size, self._filler_area = problem.size, _floats(problem.size[cells:].prod(1))
         shapes = self.ahead, self.footprint
         self._deposit_cells = _views(*shapes, 0, cells, self.scale, layers)
         self._collect_cells = _views(layers, _floats(1 - problem.capacity), self.density, self.excess)
@@ -66,14 +67,15 @@ class State:
         pin_node, pin_gradient = wiring.pin_node % (bodies + 1), _zeros(len(wiring.pin_node), 2)
         work = wiring.start + _NET_COST * np.arange(nets + 1)
         shares = np.searchsorted(work, np.linspace(0, work[-1], threads + 1))
-        netlist = _indices(shares), _indices(wiring.start), _indices(pin_node), _floats(wiring.pin_offset)
+        self.pin_offset = _floats(wiring.pin_offset)
+        netlist = _indices(shares), _indices(wiring.start), _indices(pin_node), self.pin_offset
         smoothing = self.dials[dials.SMOOTHING :]
         self._wires = _views(self.ahead, *netlist, self.net_weight, self.sharpness, smoothing, pin_gradient, self.span)
         pin_start = starts(np.bincount(pin_node, minlength=cells)[:cells])
         self._gather = _views(
             *(*shapes, self.scale, slope_x, slope_y),
             *(_indices(pin_start), _indices(np.argsort(pin_node, kind="stable")), pin_gradient),
-            *(self.push_gate, self.mobile, _floats(problem.size[cells:].prod(1)), self.dials),
+            *(self.push_gate, self.mobile, self._filler_area, self.dials),
             *(self.push, self.gradient, self.move),
         )
 
@@ -114,6 +116,15 @@ class State:
         """Write what the last step found into the first columns of the network's inputs."""
         senses.sense(*self._sense, *_views(self.span, cells, nets, virtual))
 
+    def inflate(self, problem: Problem, inflation: Array) -> None:
+        self.size = problem.inflated(inflation)
+        self.footprint[:] = _floats(problem.footprint(self.size))
+        self._filler_area[:] = _floats(self.size[self.cells :].prod(1))
+
+    def confine(self, cells: Array, low: Array, high: Array) -> None:
+        """Give those cells new bounds on their centres."""
+        self.low[torch.from_numpy(cells)], self.high[torch.from_numpy(cells)] = _floats(low), _floats(high)
+
     def pin(self, chosen: Array, centres: Array) -> None:
         """Hold the chosen cells at their `centres` from now on."""
         cells = torch.from_numpy(np.flatnonzero(chosen))
@@ -123,9 +134,9 @@ class State:
 
 
 def _filler_centres(problem: Problem, random: np.random.Generator) -> Array:
-    """Fillers start evenly spread over their resource's free area."""
+    """Fillers start evenly spread over their field's free area."""
     centres = [np.zeros((0, 2))]
-    for capacity, count in zip(problem.capacity, np.bincount(problem.resource[len(problem.cells) :]), strict=False):
+    for capacity, count in zip(problem.capacity, np.bincount(problem.field[len(problem.cells) :]), strict=False):
         room = capacity.cumsum()
         chosen = np.searchsorted(room, (np.arange(count) + random.random(count)) / max(count, 1) * room[-1])
         row, column = np.divmod(chosen, capacity.shape[1])

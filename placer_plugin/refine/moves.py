@@ -1,7 +1,8 @@
 """Annealing moves on one tile of a legal placement. Every move leaves it legal.
 
 A move exchanges two windows of sites, each holding whole cells and gaps: either equally wide windows in
-nearby rows, or windows that abut in one row, which also slides cells into gaps.
+nearby rows, or windows that abut in one row, which also slides cells into gaps. A cell turns over when
+its row's orientation changes, and the one that a move starts from may also be mirrored.
 """
 
 from typing import NamedTuple
@@ -35,6 +36,25 @@ class Tile(NamedTuple):
     extremes: Array  # (nets, 2, 4) quads: the largest pin in each lane, and the runner-up
     weight: Array  # (nets,)
     moved: Array  # (MOST_MOVED,) scratch
+    turns: bool  # whether any cell ever turns over or is mirrored
+    upside_down: Array  # (rows,) bool
+    may_mirror: Array  # (cells,) bool
+    mirrored: Array  # (cells,) bool: since the tile was cut
+    lean: Array  # (pins, 4) quads: how far each pin would move if its cell turned over and was mirrored
+    crowds: bool  # whether bins limit the density
+    bin: Array  # (sites,)
+    room: Array  # (bins,) the claim that each can still take
+    claim: Array  # (cells,)
+
+
+class Shift(NamedTuple):
+    """What happens to the cells of one window."""
+
+    jump: int  # in sites
+    rows: int
+    distance: Quad
+    turn: Quad  # 1 in the lanes of y if they turn over
+    mirror: int  # the cell that is also mirrored, or GAP
 
 
 @body
@@ -51,7 +71,12 @@ def measure(tile: Tile, net: int) -> Quad:
 
 
 @body
-def _estimate(tile: Tile, start: int, sites: int, shift: Quad, count: int) -> tuple[Quad, int]:
+def _turn_of(shift: Shift, cell: int) -> Quad:
+    return shift.turn + quad(1, 0, 1, 0) * f32(cell == shift.mirror)
+
+
+@body
+def _estimate(tile: Tile, start: int, sites: int, shift: Shift, count: int) -> tuple[Quad, int]:
     """The change in wirelength if each cell of a window were the only one to shift. Lists the cells in `moved`."""
     change, site = splat(0), start
     while site < start + sites:
@@ -62,21 +87,31 @@ def _estimate(tile: Tile, start: int, sites: int, shift: Quad, count: int) -> tu
         tile.moved[u64(min(count, MOST_MOVED - 1))] = cell
         count += 1
         site += tile.width[u64(cell)]
+        turn = _turn_of(shift, cell)
         for link in range(tile.link_start[u64(cell)], tile.link_start[u64(cell + 1)]):
             net, at = tile.links[link, 0], load(tile.pins, 4 * tile.links[link, 1])
-            first = load(tile.extremes, 8 * net)
+            first, goal = load(tile.extremes, 8 * net), at + shift.distance
+            if tile.turns:
+                goal = goal + turn * load(tile.lean, 4 * tile.links[link, 1])
             others = where_at_least(at, first, load(tile.extremes, 8 * net + 4), first)
-            change = change + (larger(others, at + shift) - first) * tile.weight[net]
+            change = change + (larger(others, goal) - first) * tile.weight[net]
     return change, count
 
 
 @body
-def _shift_pins(tile: Tile, split: int, count: int, first_shift: Quad, second_shift: Quad) -> float:
-    """Shift the pins of the listed cells, and return the exact change in wirelength."""
+def _shift_pins(tile: Tile, split: int, count: int, first: Shift, second: Shift, way: float) -> float:
+    """Shift the pins of the listed cells, or with a `way` of -1 back again. Returns the exact change in wirelength."""
     for k in range(count):
-        cell, shift = u64(tile.moved[k]), first_shift if k < split else second_shift
-        for link in range(tile.link_start[cell], tile.link_start[cell + u64(1)]):
-            store(tile.pins, 4 * tile.links[link, 1], load(tile.pins, 4 * tile.links[link, 1]) + shift)
+        cell, shift = tile.moved[k], first if k < split else second
+        turn = _turn_of(shift, cell)
+        for link in range(tile.link_start[u64(cell)], tile.link_start[u64(cell + 1)]):
+            pin = 4 * tile.links[link, 1]
+            at = load(tile.pins, pin) + shift.distance * way
+            if tile.turns:
+                lean = load(tile.lean, pin)
+                at = at + turn * lean
+                store(tile.lean, pin, lean - 2 * turn * lean)
+            store(tile.pins, pin, at)
     change = splat(0)
     for k in range(count):
         cell = u64(tile.moved[k])
@@ -86,44 +121,64 @@ def _shift_pins(tile: Tile, split: int, count: int, first_shift: Quad, second_sh
 
 
 @body
-def _displacement(tile: Tile, row: int, rows: int, sites: int) -> Quad:
-    across = f32(sites - rows * tile.stride) * tile.pitch
-    return load(tile.row_origin, 4 * (row + rows)) - load(tile.row_origin, 4 * row) + quad(1, 0, -1, 0) * across
+def _shift_claims(tile: Tile, split: int, count: int, first: Shift, second: Shift, way: int) -> bool:
+    """Move the listed cells' claims to their new bins, or back again. Returns whether those have the room."""
+    fits = True
+    for checking in range(2 if tile.crowds else 0):
+        for k in range(count):
+            cell = u64(tile.moved[k])
+            middle = tile.site[cell] + tile.width[cell] // 2
+            goal = tile.bin[u64(middle + (first.jump if k < split else second.jump))]
+            if checking:
+                fits &= tile.room[goal] >= 0
+            else:
+                tile.room[tile.bin[u64(middle)]] += way * tile.claim[cell]
+                tile.room[goal] -= way * tile.claim[cell]
+    return fits
+
+
+@body
+def _shift(tile: Tile, row: int, rows: int, jump: int, mirror: int) -> Shift:
+    across = f32(jump - rows * tile.stride) * tile.pitch
+    rise = load(tile.row_origin, 4 * (row + rows)) - load(tile.row_origin, 4 * row)
+    turn = quad(0, 1, 0, 1) * f32(tile.upside_down[u64(row)] != tile.upside_down[u64(row + rows)])
+    return Shift(jump, rows, rise + quad(1, 0, -1, 0) * across, turn, mirror)
 
 
 @body
 def _exchange(
     tile: Tile,
-    row: int,
-    rows: int,
-    first: int,
+    first_site: int,
     first_sites: int,
-    first_jump: int,
-    second: int,
+    first: Shift,
+    second_site: int,
     second_sites: int,
-    second_jump: int,
+    second: Shift,
     allowance: float,
 ) -> None:
-    """Move a window in `row` up by `rows` and another one down into `row`, unless that costs more than allowed."""
-    first_shift = _displacement(tile, row, rows, first_jump)
-    second_shift = _displacement(tile, row + rows, -rows, second_jump)
+    """Shift two windows, unless that costs more than allowed."""
     # The estimate is exact unless moved cells share a net. It turns most moves down at a fraction of the cost.
-    first_change, split = _estimate(tile, first, first_sites, first_shift, 0)
-    second_change, count = _estimate(tile, second, second_sites, second_shift, split)
+    first_change, split = _estimate(tile, first_site, first_sites, first, 0)
+    second_change, count = _estimate(tile, second_site, second_sites, second, split)
     if total(first_change + second_change) > allowance or count > MOST_MOVED:
         return
-    if _shift_pins(tile, split, count, first_shift, second_shift) > allowance:
-        _shift_pins(tile, split, count, 0 - first_shift, 0 - second_shift)
+    fits = _shift_claims(tile, split, count, first, second, 1)
+    if not fits or _shift_pins(tile, split, count, first, second, f32(1)) > allowance:
+        _shift_claims(tile, split, count, first, second, -1)
+        if fits:
+            _shift_pins(tile, split, count, first, second, f32(-1))
         return
-    for start, sites in ((first, first_sites), (second, second_sites)):
+    for start, sites in ((first_site, first_sites), (second_site, second_sites)):
         for site in range(start, start + sites):
             tile.owner[u64(site)] = GAP
     for k in range(count):
-        cell = u64(tile.moved[k])
-        tile.site[cell] += first_jump if k < split else second_jump
-        tile.row[cell] += rows if k < split else -rows
+        cell, shift = u64(tile.moved[k]), first if k < split else second
+        tile.site[cell] += shift.jump
+        tile.row[cell] += shift.rows
         for site in range(tile.site[cell], tile.site[cell] + tile.width[cell]):
             tile.owner[u64(site)] = cell
+    if first.mirror != GAP:
+        tile.mirrored[first.mirror] ^= True
 
 
 @body
@@ -157,8 +212,9 @@ def try_move(tile: Tile, cell: int, dice: int, span: int, allowance: float) -> N
     left, width, row = i64(tile.site[cell]), i64(tile.width[cell]), i64(tile.row[cell])
     way, kind, distance = 2 * (dice & 1) - 1, (dice >> 1) & 15, (dice >> 5) & 0xFFFF
     origin = left if way > 0 else left + width - 1
-    if kind < 4:  # Trade places with what lies next to the cell.
-        rows, sites, wanted = 0, 0, 1 + (distance * distance * span >> 32)
+    mirror = i64(cell) if tile.turns and (dice >> 21) & 3 == 0 and tile.may_mirror[cell] else GAP
+    if kind < 4:  # Trade places with what lies next to the cell, or only mirror it.
+        rows, sites, wanted = 0, 0, 0 if mirror != GAP and kind < 2 else 1 + (distance * distance * span >> 32)
         while sites < wanted:
             grown = _reach(tile, origin + way * width, way, sites + 1)
             if grown == 0:
@@ -176,7 +232,8 @@ def try_move(tile: Tile, cell: int, dice: int, span: int, allowance: float) -> N
         sites = _equal_windows(tile, origin, target, way, width + 2 * span)
         first, second = (origin, target) if way > 0 else (origin + 1 - sites, target + 1 - sites)
         first_sites, first_jump, second_jump = sites, second - first, first - second
-        if abs(first_jump) < sites:
+        if not sites or abs(first_jump) < sites:
             return
-    if sites:
-        _exchange(tile, row, rows, first, first_sites, first_jump, second, sites, second_jump, allowance)
+    if sites or mirror != GAP:
+        there, back = _shift(tile, row, rows, first_jump, mirror), _shift(tile, row + rows, -rows, second_jump, GAP)
+        _exchange(tile, first, first_sites, there, second, sites, back, allowance)

@@ -10,15 +10,16 @@ import numpy as np
 
 from netlist_io.design import Array
 from netlist_io.jit import body, f32, i64, kernel, u32, u64
-from placer_plugin.quad import larger, load, point, splat, store
+from placer_plugin.quad import larger, load, point, quad, splat, store
 from placer_plugin.refine.moves import FAR, GAP, MOST_MOVED, ROW_REACH, WALL, Tile, measure, try_move
 
 LANE = 2**32  # A site's key is its lane times this, plus its number in the lane.
+_CLAIM_STEPS = 16  # to a site
 _EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
 
 
 class Nets(NamedTuple):
-    """Pin offsets are from the cell's lower-left corner."""
+    """Pin offsets are from the cell's centre."""
 
     start: Array
     pin_cell: Array
@@ -38,7 +39,20 @@ class Layout(NamedTuple):
     cell: Array  # the design's index of each cell on these lanes
     key: Array  # ascending
     width: Array
-    xy: Array  # (all of the design's cells, 2)
+    lane_upside_down: Array
+    may_mirror: Array
+    claim: Array | None  # the sites that each asks for, if that is more than its width
+    bin_size: tuple[int, int]  # in lanes and sites, for keeping to the claims
+    # For all of the design's cells:
+    xy: Array  # the centre
+    facing: Array  # (cells, 4) quads: -1 in the lanes of x if it is mirrored, and in those of y if upside down
+
+
+class _Sites(NamedTuple):
+    segment_key: Array
+    segment_sites: Array
+    key: Array
+    width: Array
 
 
 @body
@@ -48,7 +62,7 @@ def _paint(owner: Array, row_start: int, columns: int, column: int, sites: int, 
 
 
 @kernel
-def _cut_sites(layout: Layout, lane: int, lanes: int, column: int, columns: int, owner: Array, found: Array) -> int:
+def _cut_sites(layout: _Sites, lane: int, lanes: int, column: int, columns: int, owner: Array, found: Array) -> int:
     """Fill in `owner`, and list the rank, site and row of each cell that lies wholly inside. Returns how many."""
     count = 0
     for row in range(ROW_REACH, ROW_REACH + lanes):
@@ -66,7 +80,9 @@ def _cut_sites(layout: Layout, lane: int, lanes: int, column: int, columns: int,
 
 
 @kernel
-def _cut_nets(nets: Nets, xy: Array, cells: Array, local_cell: Array, local_net: Array) -> tuple[Array, ...]:
+def _cut_nets(
+    nets: Nets, xy: Array, facing: Array, cells: Array, local_cell: Array, local_net: Array
+) -> tuple[Array, ...]:
     """The netlist part of a `Tile`. Both `local_` arrays are scratch, all -1 before and after."""
     link_start = np.zeros(len(cells) + 1, np.uint32)
     for k in range(len(cells)):
@@ -93,15 +109,19 @@ def _cut_nets(nets: Nets, xy: Array, cells: Array, local_cell: Array, local_net:
                     store(pins, 4 * slot, splat(FAR))
                     next_link[k] += 1
                     used += 1
-                at = point(xy, nets.pin_cell[pin]) + point(nets.pin_offset, pin)
+                at = point(xy, nets.pin_cell[pin]) + point(nets.pin_offset, pin) * load(facing, 4 * nets.pin_cell[pin])
                 store(pins, 4 * slot, larger(load(pins, 4 * slot), at))
             count += 1
             pin_start[count] = used
-    for cell in cells:
+    lean = np.empty((used, 4), np.float32)
+    for k, cell in enumerate(cells):
         local_cell[cell] = -1
+        for slot in links[link_start[k] : link_start[k + 1], 1]:
+            opposite = quad(pins[slot, 2], pins[slot, 3], pins[slot, 0], pins[slot, 1])
+            store(lean, 4 * slot, 2 * point(xy, cell) + opposite - load(pins, 4 * slot))
     for net in met[:count]:
         local_net[net] = -1
-    return link_start, links, pin_start[: count + 1], pins, weight[:count]
+    return link_start, links, pin_start[: count + 1], pins, lean, weight[:count]
 
 
 @kernel
@@ -117,6 +137,17 @@ def _sweep(tile: Tile, sweeps: int, span: int, hot: float, cold: float, seed: in
             try_move(tile, cell, i64(state >> u64(32)), span, allowance)
 
 
+def _room(layout: Layout, owner: Array, rank: Array, site: Array) -> tuple[Array, Array, Array]:
+    """The bin of each site, the room left in each bin, and each cell's claim. A bin that is too full may stay so."""
+    if layout.claim is None:
+        return np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.int32)
+    row, column = (np.arange(count) // size for count, size in zip(owner.shape, layout.bin_size, strict=True))
+    bins, claim = np.add.outer(row * (column[-1] + 1), column).ravel(), np.rint(layout.claim[rank] * _CLAIM_STEPS)
+    room = np.bincount(bins, owner.ravel() != WALL) * _CLAIM_STEPS
+    room -= np.bincount(bins[site + layout.width[rank] // 2], claim, len(room))
+    return bins.astype(np.uint32), room.clip(0).astype(np.int32), claim.astype(np.int32)
+
+
 def anneal_tile(
     layout: Layout,
     nets: Nets,
@@ -124,15 +155,31 @@ def anneal_tile(
     schedule: tuple[int, int, float, float, int],
     scratch: tuple[Array, Array, Array],
     new_key: Array,
+    mirrored: Array,
 ) -> None:
-    """Anneal the cells inside `window` (first lane, lanes, first column, columns) and write their `new_key`."""
+    """Anneal the cells inside `window` (first lane, lanes, first column, columns).
+
+    Writes their `new_key`, and whether they were `mirrored` on the way.
+    """
     lane, lanes, column, columns = window
     stride, (found, local_cell, local_net) = columns + 2, scratch
     owner = np.full((lanes + 2 * ROW_REACH) * stride, WALL, np.int32)
-    count = _cut_sites(layout, lane, lanes, column, columns, owner, found)
+    count = _cut_sites(
+        _Sites(layout.segment_key, layout.segment_sites, layout.key, layout.width),
+        lane,
+        lanes,
+        column,
+        columns,
+        owner,
+        found,
+    )
     rank, site, row = found[:, :count]
-    link_start, links, pin_start, pins, weight = _cut_nets(nets, layout.xy, layout.cell[rank], local_cell, local_net)
-    origin = layout.lane_xy.take(np.arange(lane - ROW_REACH, lane + lanes + ROW_REACH), axis=0, mode="clip")
+    link_start, links, pin_start, pins, lean, weight = _cut_nets(
+        nets, layout.xy, layout.facing, layout.cell[rank], local_cell, local_net
+    )
+    rows = np.arange(lane - ROW_REACH, lane + lanes + ROW_REACH).clip(0, len(layout.lane_xy) - 1)
+    origin, upside_down, may_mirror = layout.lane_xy[rows], layout.lane_upside_down[rows], layout.may_mirror[rank]
+    bins, room, claim = _room(layout, owner.reshape(-1, stride), rank, site)
     tile = Tile(
         stride=stride,
         pitch=layout.pitch,
@@ -148,6 +195,16 @@ def anneal_tile(
         extremes=np.zeros((len(weight), 2, 4), np.float32),
         weight=weight,
         moved=np.zeros(MOST_MOVED, np.int32),
+        turns=bool(upside_down.any() or may_mirror.any()),
+        upside_down=upside_down,
+        may_mirror=may_mirror,
+        mirrored=np.zeros(count, bool),
+        lean=lean,
+        crowds=layout.claim is not None,
+        bin=bins,
+        room=room,
+        claim=claim,
     )
     _sweep(tile, *schedule)
+    mirrored[rank] = tile.mirrored
     new_key[rank] = (lane + row - ROW_REACH) * LANE + column + site - row * stride - 1

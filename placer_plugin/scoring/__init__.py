@@ -1,6 +1,7 @@
-"""Scoring a placement: wirelength and legality. Needs no torch."""
+"""Scoring a placement: wirelength, congestion and legality. Needs no torch."""
 
+from placer_plugin.scoring.congestion import demand, peak
 from placer_plugin.scoring.legality import violations
-from placer_plugin.scoring.wirelength import hpwl, net_lengths
+from placer_plugin.scoring.wirelength import hpwl, net_boxes, net_lengths
 
-__all__ = ["hpwl", "net_lengths", "violations"]
+__all__ = ["demand", "hpwl", "net_boxes", "net_lengths", "peak", "violations"]

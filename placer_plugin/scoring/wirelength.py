@@ -7,21 +7,27 @@ from netlist_io.jit import kernel
 
 
 @kernel
-def _spans(centres: Array, net_start: Array, pin_cell: Array, pin_offset: Array, lengths: Array) -> None:
-    for net in range(len(lengths)):
+def _bound(centres: Array, net_start: Array, pin_cell: Array, pin_offset: Array, boxes: Array) -> None:
+    for net in range(len(boxes)):
         for axis in range(2 if net_start[net] < net_start[net + 1] else 0):
             low, high = np.inf, -np.inf
             for pin in range(net_start[net], net_start[net + 1]):
                 at = centres[pin_cell[pin], axis] + pin_offset[pin, axis]
                 low, high = np.minimum(low, at), np.maximum(high, at)  # These keep a NaN.
-            lengths[net] += high - low
+            boxes[net, axis], boxes[net, axis + 2] = low, high
+
+
+def net_boxes(design: Design, placement: Placement) -> Array:
+    """(nets, 4): the box around each net's pins. It is zero if it has none, and NaN if a cell of it has no place."""
+    boxes = np.zeros((design.nets, 4))
+    _bound(design.centres(placement), design.net_start, design.pin_cell, design.turned_pin_offsets(placement), boxes)
+    return boxes
 
 
 def net_lengths(design: Design, placement: Placement) -> Array:
-    """The width plus the height of the box around each net's pins; NaN if one of its cells has no place."""
-    lengths = np.zeros(design.nets)
-    _spans(design.centres(placement), design.net_start, design.pin_cell, design.turned_pin_offsets(placement), lengths)
-    return lengths
+    """The width plus the height of each net's box."""
+    left, bottom, right, top = net_boxes(design, placement).T
+    return (right - left) + (top - bottom)
 
 
 def hpwl(design: Design, placement: Placement) -> float:

@@ -7,7 +7,7 @@ from functools import partial
 from netlist_io.design import Array, Design
 from netlist_io.errors import PlacementError
 from placer_plugin.features import Features
-from placer_plugin.legalize import legalize_cells, legalize_macros
+from placer_plugin.legalize import legalize_cells, legalize_macros, on_rows
 from placer_plugin.network.inputs import build_inputs
 from placer_plugin.network.loop import run_loops
 from placer_plugin.network.model import Architecture, PlacementNetwork
@@ -34,7 +34,8 @@ class Trial:
     def score(self, network: PlacementNetwork, loops: int, seed: int) -> float:
         """The logarithm of the legal wirelength; infinite if the run fails."""
         try:
-            xy = refine(self.design, legalize_cells(self.design, self.run(network, loops, seed)), _QUICK_MOVES, seed, 1)
+            legal = on_rows(self.design, legalize_cells(self.design, self.run(network, loops, seed)))
         except PlacementError:
             return math.inf
-        return math.log1p((net_lengths(self.design, self.design.placed(xy)) * self.design.net_weight).sum())
+        refined = refine(self.design, legal, _QUICK_MOVES, seed, 1)
+        return math.log1p((net_lengths(self.design, refined) * self.design.net_weight).sum())

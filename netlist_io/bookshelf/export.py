@@ -1,0 +1,63 @@
+"""A design from another format as a Bookshelf set that other placers read: whole numbers, and plain names."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from netlist_io import columns, files, names
+from netlist_io.bookshelf.writer import design_files
+from netlist_io.design import HARD, Array, Constraints, Design, Placement
+
+# DREAMPlace takes only these characters, wants a letter first, and reserves its keywords in either case.
+_FOREIGN = re.compile(r"[^A-Za-z0-9_,.$\-\[\]/\n]")
+_KEYWORDS = (
+    "F?[NSWE]|[IOB]|UCLA|nodes|nets|pl|scl|wts|aux|shapes|route|(terminal|fixed)(_NI)?|(un)?placed|end|height|"
+    "horizontal|vertical|coordinate|corerow|site(width|spacing|orient|symmetry)|subroworigin|netdegree|grid(origin)?|"
+    "num(sites|rows|nodes|terminals|nets|pins|nonrectangularnodes|niterminals|blockagenodes)|tilesize|viaspacing|"
+    "(vertical|horizontal)capacity|minwire(width|spacing)|blockageporosity"
+)
+_NEEDS_PREFIX = re.compile(rf"^(?=[^A-Za-z\n]|(?:{_KEYWORDS})$)", re.MULTILINE | re.IGNORECASE)
+_KINDS = (".aux", ".nodes", ".nets", ".wts", ".scl", ".names")
+
+
+def companions(pl: Path) -> list[Path]:
+    """The other files of the set that a `.pl` belongs to."""
+    return [files.uncompressed(pl).with_suffix(kind) for kind in _KINDS]
+
+
+def _plain_names(spelt: Array) -> Array:
+    text = names.rewrite(names.plain(spelt), lambda text: _NEEDS_PREFIX.sub("n_", _FOREIGN.sub("_", text)))
+    while (repeated := names.repeats(text[::-1])[::-1]).any():
+        text[repeated] += "_" + columns.numbers(np.flatnonzero(repeated))
+    return text
+
+
+def write_set(pl: Path, design: Design, placement: Placement, scale: float) -> None:
+    """Lengths are multiplied by `scale`. Hard blockages become fixed nodes, and regions are left out."""
+
+    def whole(lengths: Array) -> Array:
+        return np.rint(lengths * scale)
+
+    walls, rows, wired = design.blockages[design.blockage_density == HARD], design.rows, np.diff(design.net_start) > 0
+    node_names = _plain_names(np.append(design.cell_names, "blockage" + columns.numbers(np.arange(len(walls)))))
+    converted = replace(
+        design,
+        name=files.uncompressed(pl).stem,
+        cell_names=node_names,
+        size=whole(np.vstack([design.size, walls[:, 2:] - walls[:, :2]])),
+        fixed=np.pad(design.fixed, (0, len(walls)), constant_values=True),
+        blocking=np.pad(design.blocking, (0, len(walls)), constant_values=True),
+        given=Placement(whole(np.vstack([placement.xy, walls[:, :2]])), np.pad(placement.orientation, (0, len(walls)))),
+        net_start=design.net_start[np.append(wired, True)],
+        net_weight=design.net_weight[wired],
+        pin_offset=(design.pin_offset * scale).round(3),
+        rows=replace(rows, x=whole(rows.x), y=whole(rows.y), height=whole(rows.height), pitch=whole(rows.pitch)),
+        constraints=Constraints.none(len(node_names)),
+    )
+    parts = design_files(converted, pl.name)
+    renamed = node_names[: design.cells] != design.cell_names
+    changes = columns.lines(node_names[: design.cells][renamed], design.cell_names[renamed])
+    parts[f"{converted.name}.names"] = columns.join(["# Each node that has another name in the input"], changes)
+    files.write_together({pl.with_name(name): data for name, data in parts.items()}, design.sources)

@@ -1,0 +1,85 @@
+"""The die, blockages and regions of a DEF."""
+
+import fnmatch
+import re
+
+import numpy as np
+
+from netlist_io import names
+from netlist_io.design import FENCE, GUIDE, HARD, HOLD, NONE, SOFT, Array, Regions
+from netlist_io.lefdef.contents import cells_named
+from netlist_io.lefdef.deffile import DefFile, Section
+
+
+def read_die(file: DefFile) -> Array:
+    """The corners of the die, anticlockwise; none without a DIEAREA."""
+    statement = file.statements("diearea")[:1]
+    corners = file.points(file.brackets(statement, file.semicolon(statement))[0])
+    if len(corners) == 2:
+        corners = np.sort(corners, 0).ravel()[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    area = np.sum(corners[:, 0] * np.roll(corners[:, 1], -1) - corners[:, 1] * np.roll(corners[:, 0], -1))
+    file.refuse(np.full(len(statement), area == 0), statement, "{} encloses no area; correct it")
+    return corners if area > 0 else corners[::-1]
+
+
+def _rectangles(file: DefFile, section: Section, records: Array) -> tuple[Array, Array]:
+    """The rectangles of those records, and the position of each one's record among them."""
+    brackets, owner = file.brackets(section.first[records], section.last[records])
+    unpaired = np.bincount(owner, minlength=len(records)) % 2 == 1
+    file.refuse(unpaired, section.first[records] + 1, "the entry {} has half a rectangle; correct it")
+    return file.boxes(brackets[::2]), owner[::2]
+
+
+def read_blockages(file: DefFile) -> tuple[Array, Array]:
+    """The boxes of the placement blockages, and the density of each."""
+    section = file.section("blockages")
+    records = np.flatnonzero(file.spell(section.first + 1, "placement"))
+    brackets, owner = file.brackets(section.first[records], section.last[records])
+    polygons = brackets[file.spell(brackets - 1, "polygon")] - 1
+    file.refuse(polygons > 0, polygons, "a placement blockage cannot be a {}; write it as RECTs")
+    partial, density = section.find("partial")[records], np.where(section.has("soft")[records], SOFT, HARD)
+    density[partial != NONE] = file.numbers(partial[partial != NONE] + 1, "a density").clip(0, 100) / 100
+    boxes, owner = _rectangles(file, section, records)
+    return boxes, density[owner]
+
+
+def routing_blockages(file: DefFile, layer: str) -> Array:
+    """The box around each blockage on a layer."""
+    section = file.section("blockages")
+    records = file.spell(section.first + 1, "layer") & (file.text(section.first + 2) == layer)
+    brackets, _ = file.brackets(section.first[records], section.last[records])
+    return file.boxes(brackets[file.spell(brackets - 1, "rect")])
+
+
+def read_regions(file: DefFile, cell_names: Array, record: Array) -> tuple[Regions, Array]:
+    """The regions, and each cell's. `record` is each cell's among the COMPONENTS, or NONE."""
+    section, groups = file.section("regions"), file.section("groups")
+    boxes, owner = _rectangles(file, section, np.arange(len(section)))
+    file.refuse(np.bincount(owner, minlength=len(section)) == 0, section.first + 1, "region {} has no box; add one")
+    kind = np.select([section.has("type", "fence"), section.has("type", "guide")], [FENCE, GUIDE], HOLD)
+
+    def regions_named(keywords: Array) -> Array:
+        found = np.where(keywords == NONE, NONE, names.match(file.text(keywords + 1), section.names))
+        file.refuse((keywords != NONE) & (found == NONE), keywords + 1, "unknown region {}; add it to REGIONS")
+        return found
+
+    region = np.full(len(cell_names), NONE, np.int32)
+    members, group = groups.body(2)
+    home = regions_named(groups.find("region"))[group]
+    members, home = members[home != NONE], home[home != NONE]
+    cell = cells_named(file, members, cell_names)
+    patterns = [k for k in np.flatnonzero(cell == NONE) if re.search("[*?%]", file.text(members[k]))]
+    if patterns:
+        plain = names.plain(cell_names)
+        for k, pattern in reversed(list(zip(patterns, names.plain(file.text(members[patterns])), strict=True))):
+            region[_matches(pattern, plain)] = home[k]
+    region[cell[cell != NONE]] = home[cell != NONE]
+    keywords = np.append(file.section("components").find("region"), NONE)[record]
+    region[keywords != NONE] = regions_named(keywords[keywords != NONE])
+    return Regions(section.names, kind, boxes, owner), region
+
+
+def _matches(pattern: str, texts: Array) -> Array:
+    """`*` stands for any characters, and `%` or `?` for one."""
+    expression = re.compile(fnmatch.translate(pattern.replace("[", "[[]").replace("%", "?")))
+    return np.fromiter(map(bool, map(expression.match, texts)), bool, len(texts))

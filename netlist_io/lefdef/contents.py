@@ -1,0 +1,159 @@
+"""The COMPONENTS, PINS and NETS of a DEF."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netlist_io import names
+from netlist_io.design import NONE, Array, Placement, turn
+from netlist_io.geometry import ragged_range
+from netlist_io.lefdef.deffile import PLACED, DefFile
+from netlist_io.lefdef.library import Library
+from netlist_io.netlist import INOUT, INPUT, OUTPUT, Netlist, Terminal, distinct
+
+SUPPLIES = ("power", "ground")
+
+
+@dataclass(frozen=True)
+class Components:
+    names: Array
+    types: list[str]
+    type: Array
+    placement: Placement
+    fixed: Array
+    halo: Array  # (components, 4) in orientation N
+    soft_halo: Array
+
+
+@dataclass(frozen=True)
+class Ports:
+    names: Array
+    net_names: Array
+    xy: Array  # the centre of the first shape; NaN if unplaced
+    direction: Array
+    supply: Array
+
+
+def read_components(file: DefFile) -> Components:
+    section = file.section("components")
+    file.refuse(section.head_end < section.first + 3, section.first + 1, "component {} has no master; add one")
+    file.refuse(names.repeats(section.names), section.first + 1, "component {} is listed twice; remove one")
+    example, cell_type = distinct(file.word[section.first + 2])
+    status, halo = section.find(*PLACED), section.find("halo")
+    fixed = (status != NONE) & ~file.spell(status, "placed")
+    soft, margins = (halo != NONE) & file.spell(halo + 1, "soft"), np.zeros((len(section), 4))
+    margins[halo != NONE] = file.lengths((halo + soft)[halo != NONE, None] + [1, 2, 3, 4], "a halo").clip(0)
+    types = names.plain(file.text(section.first[example] + 2)).tolist()
+    return Components(section.names, types, cell_type, Placement(*file.places(status)), fixed, margins, soft)
+
+
+def read_ports(file: DefFile) -> Ports:
+    section = file.section("pins")
+    file.refuse(names.repeats(section.names), section.first + 1, "pin {} is listed twice; remove one")
+    origin, orientation = file.places(section.find(*PLACED))
+    layer, centre = section.find("layer"), np.zeros((len(section), 2))
+    shaped = np.flatnonzero(layer != NONE)
+    brackets, owner = file.brackets(layer[shaped], section.last[shaped])
+    first = distinct(owner)[0]
+    centre[shaped[owner[first]]] = file.boxes(brackets[first]).reshape(-1, 2, 2).mean(1)
+    # On a whole unit, so that it does not matter how a tool splits a pin's place between origin and shape.
+    xy = np.floor((origin + turn(centre, orientation)) * file.units + 1e-6) / file.units
+    net = section.find("net")
+    direction = np.select(
+        [section.has("direction", "input"), section.has("direction", "output")], [INPUT, OUTPUT], INOUT
+    )
+    supply = section.has("special") | section.has("use", *SUPPLIES)
+    return Ports(section.names, np.where(net == NONE, section.names, file.text(net + 1)), xy, direction, supply)
+
+
+def connections(file: DefFile, section_name: str) -> tuple[Array, Array]:
+    """The bracket that opens each `( cell pin )` of a section of nets, and its net."""
+    section = file.section(section_name)
+    brackets, net = file.brackets(section.first + 1, section.head_end)
+    closed = file.spell(brackets + 3, ")", "+")
+    file.refuse(~closed, brackets + 1, "expected `( cell pin )` at {}, with blanks; correct it")
+    tokens, record = section.body(2)
+    glued = (file.initials[file.word[tokens]] == ord("(")) & ~file.spell(tokens, "(") & ~file.spell(tokens - 1, "(")
+    file.refuse(glued & (record >= 0), tokens, "expected `( cell pin )` at {}, with blanks; correct it")
+    return brackets, net
+
+
+def cells_named(file: DefFile, tokens: Array, cell_names: Array) -> Array:
+    """Each token's index in `cell_names`, or NONE."""
+    cells = file.look_up(tokens, names.index_of(cell_names))
+    if len(missed := np.flatnonzero(cells == NONE)):
+        cells[missed] = names.match(file.text(tokens[missed]), cell_names)
+    return cells
+
+
+def read_netlist(file: DefFile, components: Components, ports: Ports, library: Library) -> Netlist:
+    section, (brackets, net) = file.section("nets"), connections(file, "nets")
+    of_port, of_all = file.spell(brackets + 1, "pin"), file.spell(brackets + 1, "*")
+    of_port[of_port] = (file.text(brackets[of_port] + 1) == "PIN") | ("pin" not in components.names)
+    port = names.match(file.text(brackets[of_port] + 2), ports.names)
+    file.refuse(port == NONE, brackets[of_port] + 2, "unknown pin {}; add it to PINS or correct the name")
+    port_net = np.full(len(ports.names), NONE, np.int32)
+    port_net[port] = net[of_port]
+    listed = ~of_port & ~of_all
+    token, pin_net = brackets[listed] + 2, net[listed]
+    cell = cells_named(file, token - 1, components.names)
+    file.refuse(cell == NONE, token - 1, "unknown component {}; add it to COMPONENTS or correct the name")
+    for star, star_net in zip(brackets[of_all] + 2, net[of_all], strict=True):
+        masters = (library.masters.get(name) for name in components.types)
+        pins = (master.pins.get(file.text(star)) if master else None for master in masters)
+        users = np.flatnonzero(np.array([pin is not None and not pin.supply for pin in pins], bool)[components.type])
+        cell, token, pin_net = (
+            np.append(cell, users),
+            np.append(token, [star] * len(users)),
+            np.append(pin_net, [star_net] * len(users)),
+        )
+    token, pin_net = token.astype(np.int64), pin_net.astype(np.int32)
+    example, terminal = distinct(components.type[cell], file.word[token])
+    pin_names = names.rewrite(file.text(token[example]), lambda text: text.replace("\\", ""))
+    masters_at = file.section("components").first + 2
+    return Netlist(
+        name=file.setting("design", file.path.stem),
+        types=components.types,
+        cell_names=components.names,
+        cell_type=components.type,
+        terminals=[
+            Terminal(int(t), name, 0) for t, name in zip(components.type[cell[example]], pin_names, strict=True)
+        ],
+        pin_cell=cell.astype(np.int32),
+        pin_net=pin_net,
+        pin_terminal=terminal,
+        net_names=section.names,
+        constant=section.has("use", *SUPPLIES),
+        port_names=ports.names,
+        port_net=port_net,
+        port_direction=ports.direction,
+        error_at_cell=lambda cause, cell: file.error(cause, masters_at[cell]),
+        error_at_pin=lambda cause, pin: file.error(cause, token[pin]),
+    )
+
+
+def read_weights(file: DefFile) -> Array:
+    """The WEIGHT of each net, 1 by default."""
+    token = file.section("nets").find("weight")
+    weight, given = np.ones(len(token)), token != NONE
+    weight[given] = file.numbers(token[given] + 1, "a net weight", 1e9)
+    file.refuse(weight < 0, token + 1, "a net weight is {}, which is negative; correct it")
+    return weight
+
+
+def wire_boxes(file: DefFile, layer: str) -> Array:
+    """The box around each path of the special nets on a layer."""
+    section = file.section("specialnets")
+    tokens = section.first[:1].sum() + ragged_range(section.last[-1:] - section.first[:1])[1]
+    paths = tokens[file.spell(tokens, "routed", "fixed", "cover", "new")]
+    chosen = np.flatnonzero(file.text(paths + 1) == layer)
+    brackets, path = file.brackets(
+        paths[chosen], np.minimum(np.append(paths[1:], file.end)[chosen], file.semicolon(paths[chosen]))
+    )
+    points = file.numbers_or_nan(brackets[:, None] + [1, 2]) / file.units  # `*` repeats the last coordinate.
+    low, high = np.full((2, len(chosen), 2), np.nan)
+    np.fmin.at(low, path, points)
+    np.fmax.at(high, path, points)
+    half_width = file.numbers_or_nan(paths[chosen] + 2)[:, None] / file.units / 2
+    boxes = np.hstack([low - half_width, high + half_width])
+    return boxes[np.isfinite(boxes).all(1)]

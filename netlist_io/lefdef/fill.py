@@ -1,0 +1,77 @@
+"""Filler cells for the sites that a placement leaves free."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netlist_io import columns, names
+from netlist_io.design import FLIPPED, HARD, NONE, TOLERANCE, Array, Design, Placement
+from netlist_io.errors import InputError
+from netlist_io.geometry import ragged_range
+from netlist_io.lefdef.library import Master, Site
+from netlist_io.lefdef.source import DefSource
+from netlist_io.sites import free_segments, sites_needed
+
+
+@dataclass(frozen=True)
+class Fillers:
+    names: Array
+    masters: Array  # their names
+    xy: Array
+    orientation: Array
+
+    @classmethod
+    def none(cls) -> "Fillers":
+        return cls(np.zeros(0, object), np.zeros(0, object), np.zeros((0, 2)), np.zeros(0, np.uint8))
+
+
+def _masters_for(source: DefSource, site: Site) -> dict[int, Master]:
+    """A master for each width in sites. Capacitors count as fillers too, but are used only if the input used them."""
+    fitting = [m for m in source.library.masters.values() if m.is_filler and abs(m.height - site.height) <= TOLERANCE]
+    fitting = [master for master in fitting if master.site in (site.name, "")] or fitting
+    used = source.removed_fillers
+    chosen = [master for master in fitting if master.name in used or "fill" in master.name.lower()] or fitting
+    chosen.sort(key=lambda master: (-used.get(master.name, 0), "SPACER" not in master.kind, master.name), reverse=True)
+    return {int(sites_needed(np.array(master.width), site.width)): master for master in chosen}
+
+
+def check_fillable(source: DefSource) -> None:
+    if not any(_masters_for(source, site) for site in source.plan.sites):
+        raise InputError("no LEF defines a filler cell; add their LEF with --lef, or leave out --fill")
+
+
+def _first_choices(widths: list[int], longest: int) -> Array:
+    """For each gap up to `longest`, the width to start with: the widest of those that leave least unfilled."""
+    choice, unfilled = np.zeros(longest + 1, int), list(range(longest + 1))
+    for gap in range(longest + 1):
+        for width in sorted(widths):
+            if width <= gap and unfilled[gap - width] <= unfilled[gap]:
+                choice[gap], unfilled[gap] = width, unfilled[gap - width]
+    return choice
+
+
+def fill(design: Design, source: DefSource, placement: Placement) -> Fillers:
+    solid = design.boxes(placement)[design.blocking]
+    gaps, parts = free_segments(design.rows, np.vstack([solid, design.blockages[design.blockage_density == HARD]])), []
+    for resource, site in enumerate(source.plan.sites):
+        masters, left = _masters_for(source, site), gaps[gaps.resource == resource]
+        widest = max(masters, default=0)
+        choice = _first_choices(list(masters), min(left.sites.max(initial=0), widest**2 + widest))
+        while masters and len(left):
+            # A gap longer than the table takes the widest filler until it is not.
+            width = np.where(left.sites < len(choice), choice.take(left.sites, mode="clip"), widest)
+            left, width = left[width > 0], width[width > 0]
+            count = np.maximum((left.sites - len(choice)) // width + 1, 1)
+            gap, k = ragged_range(count)
+            master = np.array([masters[w].name if w in masters else "" for w in range(widest + 1)], object)[width[gap]]
+            parts.append((left.x[gap] + k * width[gap] * site.width, left.y[gap], master, left.kind[gap]))
+            left = replace(left, x=left.x + count * width * site.width, sites=left.sites - count * width)
+    if not parts:
+        return Fillers.none()
+    x, y, master, kind = map(np.concatenate, zip(*parts, strict=True))
+    order, prefix = np.lexsort((x, y)), "FILLER_"
+    while (
+        names.look_up(made := prefix + columns.numbers(np.arange(len(x))), names.index_of(design.cell_names)) != NONE
+    ).any():
+        prefix += "_"
+    return Fillers(made, master[order], np.column_stack([x, y])[order], source.plan.flipped[kind[order]] * FLIPPED)

@@ -1,0 +1,58 @@
+"""Names as DEF spells them: a backslash marks a character that would otherwise be syntax, such as a bus bit."""
+
+import re
+from collections.abc import Callable
+from itertools import repeat
+
+import numpy as np
+
+from netlist_io.design import NONE, Array
+
+_LOOKS_LIKE_SYNTAX = re.compile(r'^(?=[#"]|[-+*();]$)', re.MULTILINE)
+_ANGLED_BIT = re.compile(r"<(-?\d+)>$", re.MULTILINE)
+
+
+def rewrite(names: Array, change: Callable[[str], str]) -> Array:
+    """Change all the names at once, as one text with a name to a line."""
+    return np.array(change("\n".join([*names, ""])).split("\n")[:-1], object)
+
+
+def escaped(names: Array) -> Array:
+    def change(text: str) -> str:
+        return _LOOKS_LIKE_SYNTAX.sub(r"\\", text.replace("\\", r"\\").replace("[", r"\[").replace("]", r"\]"))
+
+    return rewrite(names, change)
+
+
+def plain(names: Array) -> Array:
+    """Without escapes, and with bus bits in square brackets."""
+
+    def change(text: str) -> str:
+        return _ANGLED_BIT.sub(r"[\1]", "\\".join(part.replace("\\", "") for part in text.split(r"\\")))
+
+    return rewrite(names, change)
+
+
+def index_of(names: Array) -> dict[str, int]:
+    return dict(zip(names.tolist(), range(len(names)), strict=True))
+
+
+def look_up(names: Array, index: dict[str, int]) -> Array:
+    return np.fromiter(map(index.get, names, repeat(NONE)), np.int32, len(names))
+
+
+def match(names: Array, known: Array) -> Array:
+    """Where each name is in `known`, or NONE. Tools escape names unevenly, so an exact match is only preferred."""
+    found = look_up(names, index_of(known))
+    if len(missed := np.flatnonzero(found == NONE)):
+        found[missed] = look_up(plain(names[missed]), index_of(plain(known)))
+    return found
+
+
+def repeats(names: Array) -> Array:
+    """Which names occur again later."""
+    return look_up(names, index_of(names)) != np.arange(len(names))
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(map(repr, sorted(names)))

@@ -1,0 +1,62 @@
+"""A flat netlist that no library has given sizes to yet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from netlist_io.design import Array
+from netlist_io.errors import InputError
+
+DIRECTIONS = ("INPUT", "OUTPUT", "INOUT")
+INPUT, OUTPUT, INOUT = range(3)
+
+
+class Terminal(NamedTuple):
+    """One bit of one port of a type of cell."""
+
+    type: int
+    port: str | int  # its name, or its position where nothing gives one
+    bit: int  # counted from the right
+    subscript: int | None = None  # where a stub module declares the port as a bus
+    direction: int | None = None  # where a stub module declares one
+
+
+@dataclass(frozen=True)
+class Netlist:
+    """Names of cells, nets and ports are in DEF's spelling. Pins that are open or tied to a literal are left out."""
+
+    name: str
+    types: list[str]
+    cell_names: Array
+    cell_type: Array
+    terminals: list[Terminal]
+    pin_cell: Array
+    pin_net: Array
+    pin_terminal: Array
+    net_names: Array
+    constant: Array  # (nets,) bool: a literal drives it
+    port_names: Array
+    port_net: Array  # or NONE
+    port_direction: Array
+    error_at_cell: Callable[[str, int], InputError]  # from a cause and a cell
+    error_at_pin: Callable[[str, int], InputError]
+    aliases: dict[str, int] = field(default_factory=dict)
+
+    def error_at_type(self, cause: str, cell_type: int) -> InputError:
+        return self.error_at_cell(cause, int(np.argmax(self.cell_type == cell_type)))
+
+    def error_at_terminal(self, cause: str, terminal: int) -> InputError:
+        return self.error_at_pin(cause, int(np.argmax(self.pin_terminal == terminal)))
+
+
+def distinct(*columns: Array) -> tuple[Array, Array]:
+    """For rows of integers from -1 up: the first row of each kind, and each row's kind."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        key = key * (int(column.max(initial=0)) + 2) + column + 1
+    kinds, kind = np.unique(key, return_inverse=True)
+    first = np.zeros(len(kinds), np.int64)
+    first[kind[::-1]] = np.arange(len(key))[::-1]
+    return first, kind.astype(np.int32)

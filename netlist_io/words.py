@@ -1,0 +1,170 @@
+"""What every bulk reader works on: a file's tokens as numbered words.
+
+Equal words share a number, so text work (decoding, parsing numbers, looking up names) is done once per
+distinct word and readers work on integer arrays.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from netlist_io.design import Array
+from netlist_io.errors import InputError
+from netlist_io.jit import body, i64, kernel, u64
+
+LF, CR, SPACE = 10, 13, 32
+
+
+@body
+def spells(data: Array, start: int, end: int, keywords: Array) -> bool:
+    """Whether data[start:end] is, in either letter case, one of the blank-terminated `keywords`."""
+    first = 0
+    for last in range(len(keywords)):
+        if keywords[last] == SPACE:
+            same = last - first == end - start
+            for k in range(last - first if same else 0):
+                byte = data[start + k]
+                same &= (byte + 32 if 65 <= byte <= 90 else byte) == keywords[first + k]
+            if same:
+                return True
+            first = last + 1
+    return False
+
+
+@kernel
+def _number_words(data: Array, spans: Array, table: Array, word: Array, text: Array, ends: Array) -> int:
+    """Number the distinct words and list them in `text`, each ended by NUL. Returns their count."""
+    count, mask = 0, len(table) - 1
+    ends[0] = 0
+    for token in range(len(spans)):
+        start, length = spans[token, 0], spans[token, 1] - spans[token, 0]
+        digest = u64(length)
+        for k in range(length):
+            digest = (digest ^ u64(data[start + k])) * u64(0x9E3779B97F4A7C15)
+        slot = i64(digest >> u64(32)) & mask
+        while table[slot]:
+            first = ends[table[slot] - 1]
+            same = ends[table[slot]] - first == length + 1
+            for k in range(length if same else 0):
+                same &= text[first + k] == data[start + k]
+            if same:
+                break
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            for k in range(length):
+                text[ends[count] + k] = data[start + k]
+            text[ends[count] + length] = 0
+            ends[count + 1] = ends[count] + length + 1
+            count += 1
+            table[slot] = count
+        word[token] = table[slot] - 1
+    return count
+
+
+@kernel
+def _mark_keywords(text: Array, ends: Array, keywords: Array, marks: Array) -> None:
+    for word in range(len(ends) - 1):
+        marks[word] = spells(text, ends[word], ends[word + 1] - 1, keywords)
+
+
+def keyword_bytes(keywords: tuple[str, ...]) -> Array:
+    return np.frombuffer("".join(f"{keyword} " for keyword in keywords).encode(), np.uint8)
+
+
+def _number_or_nan(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return float("nan")
+
+
+def empty_spans(data: Array, bytes_per_token: int) -> Array:
+    """Room for each token's start and end. It is sized for the worst case: untouched pages cost no memory."""
+    return np.empty((len(data) // bytes_per_token + 2, 2), np.int32)
+
+
+class Words(ABC):
+    """Methods take arrays of token indices."""
+
+    def __init__(self, data: Array, spans: Array) -> None:
+        tokens = len(spans)
+        self.word = np.empty(tokens, np.int32)  # of each token
+        text, ends = np.empty(len(data) + tokens + 1, np.uint8), np.empty(tokens + 1, np.int32)
+        table = np.zeros(2 ** (tokens + tokens // 4).bit_length(), np.int32)
+        words = _number_words(data, spans, table, self.word, text, ends)
+        self._text, self._ends = text[: ends[words]].copy(), ends[: words + 1].copy()
+
+    @property
+    def initials(self) -> Array:
+        """The first byte of each word."""
+        return self._text[self._ends[:-1]]
+
+    @cached_property
+    def words(self) -> Array:
+        return np.array(self._text.tobytes().decode(errors="surrogateescape").split("\0")[:-1], object)
+
+    def _distinct(self, tokens: Array) -> Array:
+        used = np.zeros(len(self.words), bool)
+        used[self.word[tokens]] = True
+        return np.flatnonzero(used)
+
+    def text(self, tokens: Array) -> Array:
+        return self.words[self.word[tokens]]
+
+    def spell(self, tokens: Array, *keywords: str) -> Array:
+        """Which tokens are one of the lower-case `keywords`, in any letter case."""
+        marks = np.empty(len(self._ends) - 1, bool)
+        _mark_keywords(self._text, self._ends, keyword_bytes(keywords), marks)
+        return marks[self.word[tokens]]
+
+    def look_up(self, tokens: Array, index: Mapping[str, int]) -> Array:
+        """Each token's entry in `index`, or -1."""
+        words, entries = self._distinct(tokens), np.empty(len(self.words), np.int32)
+        entries[words] = np.fromiter(map(index.get, self.words[words], repeat(-1)), np.int32, len(words))
+        return entries[self.word[tokens]]
+
+    def numbers_or_nan(self, tokens: Array) -> Array:
+        words, values = self._distinct(tokens), np.empty(len(self.words))
+        try:
+            values[words] = self.words[words].astype(float)
+        except ValueError:
+            values[words] = list(map(_number_or_nan, self.words[words]))
+        return values[self.word[tokens]]
+
+    def numbers(self, tokens: Array, meaning: str, limit: float = np.inf) -> Array:
+        """The tokens as finite numbers of magnitude under `limit`; `meaning` names them in the error."""
+        values = self.numbers_or_nan(tokens)
+        self.refuse(~np.isfinite(values), tokens, f"{meaning} is {{}}, which is not a finite number; correct it")
+        self.refuse(abs(values) >= limit, tokens, f"{meaning} is {{}}, beyond the limit of {limit:g}; correct it")
+        return values
+
+    def refuse(self, bad: Array, tokens: Array, cause: str) -> None:
+        """Raise an error at the first of `tokens` that is `bad`, with its text in place of `{}`."""
+        if bad.any():
+            token = tokens[bad].min()
+            raise self.error(cause.replace("{}", repr(self.text(token)[:80])), token)
+
+    @abstractmethod
+    def error(self, cause: str, token: int | None = None) -> InputError:
+        """An error at the token's line, or else at the last line."""
+
+
+class Stream(Words):
+    """The tokens of free-form files that lie end to end in `data`, each from its entry in `offsets`."""
+
+    def __init__(self, data: bytes, spans: Array, paths: Sequence[Path], offsets: Sequence[int] = (0,)) -> None:
+        super().__init__(np.frombuffer(data, np.uint8), spans)
+        self.data, self.spans, self.paths, self._offsets = data, spans, paths, offsets
+
+    def error(self, cause: str, token: int | None = None) -> InputError:
+        at = self.spans[-1 if token is None else token, 0] if len(self.spans) else 0
+        file = int(np.searchsorted(self._offsets, at, "right")) - 1
+        return InputError(cause, self.paths[file], line_at(self.data[self._offsets[file] : at]))
+
+
+def line_at(text_before: bytes) -> int:
+    return len((text_before + b".").splitlines())

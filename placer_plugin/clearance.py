@@ -1,0 +1,79 @@
+"""Padding, halos, and soft and partial blockages, restated as the larger cells and hard blockages that stages know."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netlist_io.design import HARD, SOFT, TOLERANCE, Array, Design
+from netlist_io.errors import PlacementError
+from netlist_io.geometry import overlaps, ragged_range
+from netlist_io.sites import sites_needed
+from placer_plugin.legalize.fit import check_fit, utilization
+
+_BRICK_ROWS = 16  # A partial blockage's pattern repeats after this many row heights along a row.
+_FULLEST_WITH_SOFT = 0.9  # Soft blockages are given up if keeping them would raise the utilization above this.
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class Cleared:
+    design: Design
+    inset: Array  # (cells, 2) from each enlarged cell's corner to the real one's
+
+
+def with_clearances(design: Design, padding: int) -> Cleared:
+    """`padding` is in sites, on each side of every movable cell that is not a block."""
+    rules, rows = design.constraints, design.rows
+    walls = [design.blockages[design.blockage_density == HARD], _bricks(design)]
+    pitch, height = np.zeros((2, max(rows.resource.max(), rules.resource.max()) + 1)) + 1
+    pitch[rows.resource], height[rows.resource] = rows.pitch, rows.height
+    grid = np.tile(np.column_stack([pitch, height])[rules.resource], 2)
+    margin = sites_needed(rules.halo, grid) * grid
+    margin[~rules.block] *= [1, 0, 1, 0]  # More rows would put it on other rails.
+    margin[:, ::2] = np.maximum(margin[:, ::2], (padding * grid[:, 0] * ~rules.block)[:, None])
+    margin[design.fixed] = 0
+    if padding == 1 and not rules.one_site_gaps:  # One padded site beside a fixed cell would be such a gap.
+        walls.append(design.obstacles + np.array([-1, 0, 1, 0]) * rows.pitch.max())
+        margin[rules.block & ~design.fixed] += np.array([1, 0, 1, 0]) * rows.pitch.max()
+    lopsided = margin[:, 2:] - margin[:, :2]
+    grown = replace(
+        design,
+        size=design.size + margin[:, :2] + margin[:, 2:],
+        pin_offset=design.pin_offset - lopsided[design.pin_cell] / 2 if lopsided.any() else design.pin_offset,
+        constraints=replace(
+            rules,
+            halo=np.zeros_like(rules.halo),
+            symmetry=rules.symmetry & (abs(lopsided) < TOLERANCE),
+            one_site_gaps=rules.one_site_gaps or padding > 0,
+        ),
+    )
+
+    def with_walls(boxes: Array) -> Design:
+        return replace(grown, blockages=boxes, blockage_density=np.full(len(boxes), HARD))
+
+    if len(soft := design.blockages[design.blockage_density == SOFT]):
+        strict = with_walls(np.vstack([*walls, soft]))
+        try:
+            check_fit(strict)
+            if utilization(strict) <= _FULLEST_WITH_SOFT:
+                return Cleared(strict, margin[:, :2])
+        except PlacementError:
+            pass
+    return Cleared(with_walls(np.vstack(walls)), margin[:, :2])
+
+
+def _bricks(design: Design) -> Array:
+    """Staggered pieces of rows that block all but the allowed share of each partial blockage."""
+    partial = (design.blockage_density > 0) & (design.blockage_density < 1)
+    boxes, rows = design.blockages[partial], design.rows.boxes
+    blockage, row = overlaps(boxes, rows)
+    left, right = np.maximum(boxes[blockage, 0], rows[row, 0]), np.minimum(boxes[blockage, 2], rows[row, 2])
+    periods = np.ceil((right - left) / (_BRICK_ROWS * design.rows.height[row])).astype(int)
+    strip, k = ragged_range(periods + 1)
+    row, period = row[strip], ((right - left) / periods)[strip]
+    level = np.unique(design.rows.y, return_inverse=True)[1][row]
+    start = left[strip] + (k - level * _GOLDEN % 1) * period
+    ends = np.clip(
+        [start, start + period * (1 - design.blockage_density[partial][blockage[strip]])], left[strip], right[strip]
+    )
+    return np.column_stack([ends[0], rows[row, 1], ends[1], rows[row, 3]])[ends[1] > ends[0]]

@@ -1,0 +1,84 @@
+"""Choosing the reader or the writer for a file, by its name."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from netlist_io import Design, InputError, OutputError, Placement, bookshelf, files, lefdef
+from netlist_io.lefdef.fill import check_fillable
+from netlist_io.lefdef.writer import real_source
+from netlist_io.net_weights import with_net_weights
+from placer_plugin.options import FORMATS, FileName, Reading
+
+VERILOG = (".v", ".sv", ".vg", ".gv", ".vm", ".vqm")
+
+
+def paths_of(named: FileName | Sequence[FileName]) -> list[Path]:
+    return [Path(named)] if isinstance(named, str | os.PathLike) else list(map(Path, named))
+
+
+def is_verilog(path: Path) -> bool:
+    return files.kind_of(path) in VERILOG
+
+
+def read_design(named: Design | FileName | Sequence[FileName], reading: Reading) -> Design:
+    if problem := reading.problem():
+        raise InputError(problem)
+    design = named if isinstance(named, Design) else _read_files(paths_of(named), reading)
+    return with_net_weights(design, Path(reading.net_weights)) if reading.net_weights else design
+
+
+def _read_files(paths: list[Path], reading: Reading) -> Design:
+    lefs, shape = paths_of(reading.lef), (reading.utilization, reading.aspect)
+    if paths and all(map(is_verilog, paths)):
+        return lefdef.read_verilog(
+            paths, lefs, Path(reading.floorplan) if reading.floorplan else None, reading.top, *shape
+        )
+    if len(paths) != 1:
+        raise InputError(f"{len(paths)} files were named as one design; only Verilog may be in several")
+    if reading.floorplan:
+        raise InputError("has a floorplan of its own; --floorplan goes with a Verilog netlist", paths[0])
+    if files.kind_of(paths[0]) == ".def":
+        return lefdef.read_def(paths[0], lefs, *shape)
+    if files.kind_of(paths[0]) != ".aux" and not paths[0].is_dir():
+        cause = "is of no known format" if files.find(paths[0]) else "no such file"
+        raise InputError(f"{cause}; name a Verilog .v file, a .def, or a Bookshelf .aux file or its folder", paths[0])
+    return bookshelf.read_design(paths[0])
+
+
+def read_result(path: Path, design: Design) -> Placement:
+    if files.kind_of(path) == ".def":
+        return lefdef.read_placement(path, design)
+    if design.origin:
+        raise InputError("is not a DEF; to check a .pl, name the .aux that was written with it as the design", path)
+    return bookshelf.read_placement(path, design)
+
+
+def result_files(path: Path, design: Design, fill: bool) -> list[Path]:
+    """The files that writing to `path` makes. Refuses a result that cannot be written."""
+    kind, written = files.kind_of(path)[1:], [path]
+    if kind not in FORMATS:
+        raise OutputError(f"{path}: unknown output format; end the name with .{', .'.join(FORMATS)}")
+    if kind != "pl":
+        source = real_source(design, path)
+        if fill:
+            check_fillable(source)
+    elif fill:
+        raise OutputError(f"{path}: Bookshelf has no fillers; leave out --fill, or write def or tcl")
+    elif design.origin:
+        written += bookshelf.companions(path)
+    for each in written:
+        files.check_writable(each, design.sources)
+    return written
+
+
+def write_result(path: Path, design: Design, placement: Placement, fill: bool) -> None:
+    result_files(path, design, fill)
+    if files.kind_of(path) == ".def":
+        lefdef.write_def(path, design, placement, with_fillers=fill)
+    elif files.kind_of(path) == ".tcl":
+        lefdef.write_tcl(path, design, placement, with_fillers=fill)
+    elif design.origin:
+        bookshelf.write_set(path, design, placement, design.origin.file.units)
+    else:
+        bookshelf.write_placement(path, design, placement)

@@ -1,0 +1,47 @@
+"""Giving each unplaced IO pin a slot on the die's edge, near the rest of its net."""
+
+import numpy as np
+
+from netlist_io.design import Array, Design, Placement
+from placer_plugin.scoring import net_boxes
+
+
+class LoosePins:
+    def __init__(self, design: Design) -> None:
+        from scipy.spatial import KDTree
+
+        loose = np.isin(design.pin_cell, design.loose_pins)
+        self._design, self._tree = design, KDTree(design.slots)
+        self._wired = np.searchsorted(design.loose_pins, design.pin_cell[loose])
+        self._net = design.pin_net[loose]
+        self._rest = design.without_pins(loose | ~np.isin(design.pin_net, self._net))
+        self._has_logic = np.diff(self._rest.net_start)[self._net] > 0
+
+    def assign(self, placement: Placement) -> Array:
+        """The pins' new places."""
+        xy = placement.xy[self._design.loose_pins]
+        boxes = net_boxes(self._rest, placement)[self._net]
+        # Pins that are wired only to each other gather at the first of them.
+        alone = ~self._has_logic
+        boxes[alone] = np.tile(xy[self._wired[np.searchsorted(self._net, self._net[alone])]], 2)
+        x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T
+        left, bottom, right, top = boxes.T
+        sides = np.stack([np.column_stack(point) for point in ((left, y), (right, y), (x, bottom), (x, top))], 1)
+        distance, nearest = self._tree.query(sides, p=1)
+        wish = self._tree.query(xy, p=1)[1]
+        wish[self._wired] = nearest[np.arange(len(nearest)), distance.argmin(1)]
+        return self._design.slots[spread_on_ring(wish, len(self._design.slots))]
+
+
+def spread_on_ring(wish: Array, slots: int) -> Array:
+    """Distinct slots with the least squared distance from the wishes, once the ring is cut in its widest gap."""
+    from scipy.optimize import isotonic_regression
+
+    ascending = np.sort(wish)
+    gaps = np.diff(ascending, append=ascending[0] + slots)
+    cut = ascending[gaps.argmax()] + (gaps.max() + 1) // 2
+    order, rank = np.argsort((wish - cut) % slots, kind="stable"), np.arange(len(wish))
+    slack = isotonic_regression((wish[order] - cut) % slots - rank).x
+    chosen = np.empty(len(wish), int)
+    chosen[order] = (np.floor(slack + 0.5).clip(0, slots - len(wish)).astype(int) + rank + cut) % slots
+    return chosen
