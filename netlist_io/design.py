@@ -1,6 +1,6 @@
 """A design and a placement as flat arrays, in the input's own length unit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -46,8 +46,8 @@ def turn(offsets: Array, orientation: Array) -> Array:
     return offsets
 
 
-def _empty(*shape: int, dtype: Any = float) -> Any:
-    return field(default_factory=lambda: np.zeros((0, *shape), dtype))
+def _no_rows(*shape: int, dtype: Any = float) -> Callable[[], Array]:
+    return lambda: np.zeros((0, *shape), dtype)
 
 
 @dataclass(frozen=True)
@@ -93,15 +93,15 @@ class Rows:
 class Regions:
     """Each region is a union of boxes."""
 
-    names: Array = _empty(dtype=object)
-    kind: Array = _empty(dtype=int)  # GUIDE, HOLD or FENCE
-    boxes: Array = _empty(4)
-    owner: Array = _empty(dtype=int)  # (boxes,) the region of each
+    names: Array = field(default_factory=_no_rows(dtype=object))
+    kind: Array = field(default_factory=_no_rows(dtype=int))  # GUIDE, HOLD or FENCE
+    boxes: Array = field(default_factory=_no_rows(4))
+    owner: Array = field(default_factory=_no_rows(dtype=int))  # (boxes,) the region of each
 
     def __len__(self) -> int:
         return len(self.kind)
 
-    def boxes_of(self, region: int) -> Array:
+    def boxes_of(self, region: int | np.integer) -> Array:
         return self.boxes[self.owner == region]
 
     @property
@@ -170,13 +170,15 @@ class Design:
     rows: Rows
     constraints: Constraints
     # A fixed cell that appears in `shape_cell` blocks those boxes instead of its outline.
-    shape_cell: Array = _empty(dtype=np.int32)
-    shape_boxes: Array = _empty(4)
-    blockages: Array = _empty(4)
-    blockage_density: Array = _empty()  # the share of each that cells may cover; HARD; or SOFT, to avoid if possible
+    shape_cell: Array = field(default_factory=_no_rows(dtype=np.int32))
+    shape_boxes: Array = field(default_factory=_no_rows(4))
+    blockages: Array = field(default_factory=_no_rows(4))
+    blockage_density: Array = field(
+        default_factory=_no_rows()
+    )  # the share of each that cells may cover; HARD; or SOFT, to avoid if possible
     # IO pins that the input leaves unplaced. They count as fixed cells, and each gets one of the `slots`.
-    loose_pins: Array = _empty(dtype=np.int32)
-    slots: Array = _empty(2)  # in order around the die
+    loose_pins: Array = field(default_factory=_no_rows(dtype=np.int32))
+    slots: Array = field(default_factory=_no_rows(2))  # in order around the die
     net_names: Array | None = None  # (nets,) str objects
     net_aliases: dict[str, int] = field(default_factory=dict)  # other names that nets have
     sources: tuple[Path, ...] = ()  # the files that it was read from

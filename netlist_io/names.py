@@ -43,6 +43,8 @@ def look_up(names: Array, index: dict[str, int]) -> Array:
 
 def match(names: Array, known: Array) -> Array:
     """Where each name is in `known`, or NONE. Tools escape names unevenly, so an exact match is only preferred."""
+    if not len(names) or not len(known):
+        return np.full(len(names), NONE, np.int32)
     found = look_up(names, index_of(known))
     if len(missed := np.flatnonzero(found == NONE)):
         found[missed] = look_up(plain(names[missed]), index_of(plain(known)))
@@ -51,7 +53,8 @@ def match(names: Array, known: Array) -> Array:
 
 def repeats(names: Array) -> Array:
     """Which names occur again later."""
-    return look_up(names, index_of(names)) != np.arange(len(names))
+    index = index_of(names)
+    return look_up(names, index) != np.arange(len(names)) if len(index) < len(names) else np.zeros(len(names), bool)
 
 
 def listed(names: list[str]) -> str:

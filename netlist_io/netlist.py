@@ -56,7 +56,10 @@ def distinct(*columns: Array) -> tuple[Array, Array]:
     key = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         key = key * (int(column.max(initial=0)) + 2) + column + 1
-    kinds, kind = np.unique(key, return_inverse=True)
-    first = np.zeros(len(kinds), np.int64)
+    if key.max(initial=0) < 4 * len(key):  # Counting is faster than sorting.
+        kind = (np.cumsum(np.bincount(key) > 0) - 1)[key]
+    else:
+        kind = np.unique(key, return_inverse=True)[1]
+    first = np.zeros(kind.max(initial=-1) + 1, np.int64)
     first[kind[::-1]] = np.arange(len(key))[::-1]
     return first, kind.astype(np.int32)

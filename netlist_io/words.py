@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,10 @@ def spells(data: Array, start: int, end: int, keywords: Array) -> bool:
 
 @kernel
 def _number_words(data: Array, spans: Array, table: Array, word: Array, text: Array, ends: Array) -> int:
-    """Number the distinct words and list them in `text`, each ended by NUL. Returns their count."""
+    """Number the distinct words and list them in `text`, each ended by NUL. Returns their count.
+
+    Returns -1 instead if they would fill over half the hash `table`.
+    """
     count, mask = 0, len(table) - 1
     ends[0] = 0
     for token in range(len(spans)):
@@ -55,6 +59,8 @@ def _number_words(data: Array, spans: Array, table: Array, word: Array, text: Ar
                 break
             slot = (slot + 1) & mask
         if not table[slot]:
+            if 2 * count > mask:
+                return -1
             for k in range(length):
                 text[ends[count] + k] = data[start + k]
             text[ends[count] + length] = 0
@@ -66,9 +72,9 @@ def _number_words(data: Array, spans: Array, table: Array, word: Array, text: Ar
 
 
 @kernel
-def _mark_keywords(text: Array, ends: Array, keywords: Array, marks: Array) -> None:
-    for word in range(len(ends) - 1):
-        marks[word] = spells(text, ends[word], ends[word + 1] - 1, keywords)
+def _mark_keywords(text: Array, ends: Array, keywords: Array, words: Array, marks: Array) -> None:
+    for k, word in enumerate(words):
+        marks[k] = spells(text, ends[word], ends[word + 1] - 1, keywords)
 
 
 def keyword_bytes(keywords: tuple[str, ...]) -> Array:
@@ -94,14 +100,19 @@ class Words(ABC):
         tokens = len(spans)
         self.word = np.empty(tokens, np.int32)  # of each token
         text, ends = np.empty(len(data) + tokens + 1, np.uint8), np.empty(tokens + 1, np.int32)
-        table = np.zeros(2 ** (tokens + tokens // 4).bit_length(), np.int32)
-        words = _number_words(data, spans, table, self.word, text, ends)
+        slots = 2 ** (tokens // 8 + 1).bit_length()  # A small table is much faster, and most words repeat.
+        while (words := _number_words(data, spans, np.zeros(slots, np.int32), self.word, text, ends)) < 0:
+            slots *= 4
         self._text, self._ends = text[: ends[words]].copy(), ends[: words + 1].copy()
 
     @property
     def initials(self) -> Array:
         """The first byte of each word."""
         return self._text[self._ends[:-1]]
+
+    @property
+    def word_lengths(self) -> Array:
+        return np.diff(self._ends) - 1
 
     @cached_property
     def words(self) -> Array:
@@ -112,14 +123,18 @@ class Words(ABC):
         used[self.word[tokens]] = True
         return np.flatnonzero(used)
 
-    def text(self, tokens: Array) -> Array:
+    def text(self, tokens: Array | int) -> Any:
+        """An array of str, or one str."""
         return self.words[self.word[tokens]]
 
     def spell(self, tokens: Array, *keywords: str) -> Array:
         """Which tokens are one of the lower-case `keywords`, in any letter case."""
-        marks = np.empty(len(self._ends) - 1, bool)
-        _mark_keywords(self._text, self._ends, keyword_bytes(keywords), marks)
-        return marks[self.word[tokens]]
+        words = self.word[tokens]
+        few = np.size(words) < len(self._ends)  # Otherwise each word is looked at once, not once for each use.
+        asked = np.ravel(words) if few else np.arange(len(self._ends) - 1, dtype=np.int32)
+        marks = np.empty(len(asked), bool)
+        _mark_keywords(self._text, self._ends, keyword_bytes(keywords), asked, marks)
+        return marks.reshape(np.shape(words)) if few else marks[words]
 
     def look_up(self, tokens: Array, index: Mapping[str, int]) -> Array:
         """Each token's entry in `index`, or -1."""

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from placer_plugin.generators import AsicSpec, generate_asic
+from tests import library
 from tests.designs import TINY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -26,3 +27,19 @@ def tiny(tmp_path):
 def mixed():
     """Standard cells, movable macros and pads, with a legal placement."""
     return generate_asic(AsicSpec(cells=600, macros=4, planted=True, seed=3))
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Writes a text under a name, and returns its path."""
+
+    def write(name, text):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def lef(save):
+    return [save("cells.lef", library.CELLS + library.FILL1), save("tech.lef", library.TECH)]

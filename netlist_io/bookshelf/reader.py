@@ -155,8 +155,8 @@ def _check_places(file: BookshelfFile, listed: Array, given: Placement, names: A
 
 def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
     if ".nets" not in paths:
-        pins = np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool)
-        return _Nets(np.zeros(1, np.int32), *pins, np.zeros(0), np.zeros(0, object))
+        no_pins = np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool)
+        return _Nets(np.zeros(1, np.int32), *no_pins, np.zeros(0), np.zeros(0, object))
     file = BookshelfFile(paths[".nets"])
     if not len(file.records) and not len(file.counts):
         raise file.error("lists no net; the file is truncated, or needs the line `NumNets : 0`")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netlist_io import names
-from netlist_io.design import HARD, NONE, SOFT, TOLERANCE, Array, Constraints, Design, Placement
-from netlist_io.geometry import starts
+from netlist_io.design import FIRST_SIDEWAYS, HARD, NONE, SOFT, TOLERANCE, Array, Constraints, Design, Placement
+from netlist_io.geometry import overlapping_others, overlaps, starts
 from netlist_io.lefdef import areas, contents, floorplan
 from netlist_io.lefdef.boundary import find_slots
 from netlist_io.lefdef.contents import Components, Ports
@@ -50,7 +50,7 @@ def _instances(
     placed = ~np.isnan(components.placement.xy[:, 0])
     theirs = [library.masters.get(name) for name in components.types]
     stays = components.fixed | (placed & np.array([bool(m and m.stays_put) for m in theirs], bool)[components.type])
-    extra = np.setdiff1d(np.flatnonzero(stays), record)
+    extra = np.flatnonzero(stays & ~np.isin(np.arange(len(stays)), record))
     if unknown := {components.types[k] for k in np.unique(components.type[extra]) if theirs[k] is None}:
         cause = f"no LEF defines {names.listed(list(unknown))}; add the LEF of these cells with --lef"
         raise file.error(cause, file.section("components").header)
@@ -82,7 +82,7 @@ def _ports(netlist: Netlist, ports: Ports, file: DefFile, from_verilog: bool) ->
     """The netlist's ports and the floorplan's pins, without supplies; and the netlist with those pins' nets."""
     record = names.match(netlist.port_names, ports.names) if from_verilog else np.arange(len(ports.names))
     extra = np.setdiff1d(np.arange(len(ports.names)), record)
-    extra_net = names.match(ports.net_names[extra], netlist.net_names) if len(extra) else extra
+    extra_net = names.match(ports.net_names[extra], netlist.net_names)
     alone = (extra_net == NONE) & ~ports.supply[extra]
     alone &= names.match(ports.net_names[extra], file.section("specialnets").names) == NONE
     new_nets, new_net = np.unique(ports.net_names[extra[alone]], return_inverse=True)
@@ -134,6 +134,19 @@ def _constraints(
     return replace(rules, regions=regions, stances=stances, one_site_gaps=bool(one_site_gaps))
 
 
+def _in_cut_rows(cells: _Instances, plan: RowPlan) -> Array:
+    """Placed blocks that the rows were cut around. The floorplan is built for them where they are."""
+    block = np.array([master.kind[0] == "BLOCK" for master in cells.masters])[cells.master]
+    blocks, found = np.flatnonzero(block & ~np.isnan(cells.given.xy[:, 0])), np.zeros(len(block), bool)
+    size, rows = np.array([(m.width, m.height) for m in cells.masters])[cells.master[blocks]], plan.rows.boxes
+    low = cells.given.xy[blocks]
+    high = low + np.where(cells.given.orientation[blocks, None] >= FIRST_SIDEWAYS, size[:, ::-1], size)
+    found[blocks] = (low >= rows[:, :2].min(0) - TOLERANCE).all(1) & (high <= rows[:, 2:].max(0) + TOLERANCE).all(1)
+    found[blocks[overlaps(np.hstack([low, high]), rows, most=1)[0]]] = False
+    found[blocks[overlapping_others(np.hstack([low, high]))[0]]] = False
+    return found
+
+
 def assemble(
     netlist: Netlist,
     pins: list[Pin],
@@ -158,6 +171,8 @@ def assemble(
         file = floorplan.with_rows(file, components, library, needs)
     plan, halo = read_rows(file, library), _by_record(components.halo, cells.record, 0)
 
+    cells = replace(cells, fixed=cells.fixed | _in_cut_rows(cells, plan))
+
     signal = ~np.array([pin.supply for pin in pins], bool)[netlist.pin_terminal]
     terminal, wired = netlist.pin_terminal[signal], np.flatnonzero(ports.net != NONE)
     offset = np.array([masters[t.type].offset(pin) for t, pin in zip(netlist.terminals, pins, strict=True)]).reshape(
@@ -175,11 +190,7 @@ def assemble(
         spelt = given_ports.net_names[ports.record[described]]
         same = names.plain(spelt) == names.plain(net_names[ports.net[described]])
         net_names[ports.net[described[same]]] = spelt[same]
-        net_record = (
-            names.match(net_names, file.section("nets").names)
-            if len(file.section("nets"))
-            else np.full(len(net_names), NONE)
-        )
+        net_record = names.match(net_names, file.section("nets").names)
         net_names[net_record != NONE] = file.section("nets").names[net_record[net_record != NONE]]
     design = Design(
         name=netlist.name,

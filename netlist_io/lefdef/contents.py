@@ -72,9 +72,9 @@ def connections(file: DefFile, section_name: str) -> tuple[Array, Array]:
     brackets, net = file.brackets(section.first + 1, section.head_end)
     closed = file.spell(brackets + 3, ")", "+")
     file.refuse(~closed, brackets + 1, "expected `( cell pin )` at {}, with blanks; correct it")
-    tokens, record = section.body(2)
-    glued = (file.initials[file.word[tokens]] == ord("(")) & ~file.spell(tokens, "(") & ~file.spell(tokens - 1, "(")
-    file.refuse(glued & (record >= 0), tokens, "expected `( cell pin )` at {}, with blanks; correct it")
+    expected = 2 + np.bincount(net, np.where(file.spell(brackets + 3, ")"), 4, 6), len(section))
+    cause = "net {} lists something other than `( cell pin )`, with blanks; correct it"
+    file.refuse(section.head_end - section.first != expected, section.first + 1, cause)
     return brackets, net
 
 

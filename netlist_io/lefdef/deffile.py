@@ -47,7 +47,7 @@ class DefFile(Stream):
 
     def _statement_starts(self, every: Array) -> tuple[Array, int]:
         """The first token of each statement, and the END of END DESIGN."""
-        closers = every[:-1][self.spell(every[:-1], "end")]
+        closers = np.flatnonzero(self.spell(every[:-1], "end"))
         ends_design = closers[self.spell(closers + 1, "design") & (self.text(closers - 1) != "-")]
         ends_design = ends_design[self.text(ends_design - 1) != "("]
         if not len(ends_design):
@@ -56,12 +56,12 @@ class DefFile(Stream):
         closers = closers[self.spell(closers + 1, *SECTIONS)]
         starts = np.zeros(len(every) + 2, bool)
         starts[0] = starts[self._semicolons + 1] = True
-        for first, last in zip(*(every[self.spell(every, word)] for word in ("beginext", "endext")), strict=False):
-            starts[first : last + 1], starts[last + 1] = False, True
         named = np.isin(self.text(closers - 1), ["-", "("])
         self._ends_of_sections = closers = closers[~named]
         starts[closers + 2] = True
         starts[closers] = False
+        for first, last in zip(*(every[self.spell(every, word)] for word in ("beginext", "endext")), strict=False):
+            starts[first : last + 1], starts[last + 1] = False, True
         return np.flatnonzero(starts[:end]), end
 
     def _units(self) -> float:
@@ -84,6 +84,10 @@ class DefFile(Stream):
         pluses = self.marks("+")
         pluses = pluses[pluses < self.end]
         return pluses[~self.spell(pluses + 1, "synthesized")]
+
+    @cached_property
+    def dashes(self) -> Array:
+        return self.marks("-")
 
     @cached_property
     def _opens(self) -> Array:
@@ -158,8 +162,7 @@ class Section:
         file.refuse(~file.spell(self.first, "-"), self.first, "expected `- name` at {}; correct it")
         self.last = file.semicolon(self.first)
         file.refuse(self.last > end, self.first + 1, "the entry {} has no semicolon; add one")
-        inside = np.arange(max(header, 0), max(end, 0))
-        dashes = inside[file.spell(inside, "-")]
+        dashes = file.dashes[(file.dashes > header) & (file.dashes < end)]
         file.refuse(~np.isin(dashes, self.first), dashes + 1, "the entry before {} has no semicolon; add one")
         pluses = file.pluses[(file.pluses > self.first[0]) & (file.pluses < end)] if len(self) else self.first
         self.option, self.option_record = pluses + 1, np.searchsorted(self.first, pluses) - 1

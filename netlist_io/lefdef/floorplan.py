@@ -12,7 +12,7 @@ from netlist_io.errors import InputError
 from netlist_io.lefdef.areas import read_die
 from netlist_io.lefdef.contents import Components
 from netlist_io.lefdef.deffile import SECTIONS, DefFile
-from netlist_io.lefdef.library import Library, Master, Site
+from netlist_io.lefdef.library import Layer, Library, Master, Site
 from netlist_io.lefdef.splice import Splice
 
 _MARGIN_ROWS = 2  # between core and die
@@ -158,7 +158,7 @@ def _rows_in(
     stack = stack[: (_bottoms(stack, 0)[1:] <= height + TOLERANCE).sum()]
     if not stack or width < max(site.width for site, _ in stack):
         raise file.error("the die is too small for any row; enlarge it, or add rows", file.statements("diearea")[0])
-    return stack, *(low + margin), width
+    return stack, low[0] + margin[0], low[1] + margin[1], width
 
 
 def _new_floorplan(file: DefFile, library: Library, needs: Needs, areas: dict[str, float]) -> list[str]:
@@ -181,10 +181,18 @@ def _new_floorplan(file: DefFile, library: Library, needs: Needs, areas: dict[st
     margin *= 1 + max(math.ceil(lacking / (4 * margin.sum())), 0)
     die = np.array([width, height]) + 2 * margin
     statements = ["DIEAREA ( 0 0 ) ( {} {} ) ;".format(*np.rint(die * file.units).astype(int))]
-    statements += _row_statements(file, stack, *margin, width)
-    for layer in layers if not len(file.statements("tracks")) else ():
-        for axis, letter in enumerate("XY"):
-            step, start = layer.pitch[axis], layer.offset[axis] if layer.offset else layer.pitch[axis] / 2
+    statements += _row_statements(file, stack, margin[0], margin[1], width)
+    return statements + ([] if len(file.statements("tracks")) else _track_statements(file, layers, die))
+
+
+def _track_statements(file: DefFile, layers: list[Layer], die: Array) -> list[str]:
+    """Against its own direction a layer takes the tracks of the nearest one that runs that way, so that vias fit."""
+    statements = []
+    for k, layer in enumerate(layers):
+        for axis, letter in [(0, "X"), (1, "Y")][:: -1 if layer.vertical else 1]:  # qrouter reads only the last.
+            nearest = (layers[j] for j in sorted(range(len(layers)), key=lambda j: abs(j - k)))
+            model = next((other for other in nearest if other.vertical == (letter == "X")), layer)
+            step, start = model.pitch[axis], model.offset[axis] if model.offset else model.pitch[axis] / 2
             start = start if start >= layer.width / 2 else start + step
             count = int((die[axis] - start - layer.width / 2) / step) + 1
             start, step = round(start * file.units), round(step * file.units)

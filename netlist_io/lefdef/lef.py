@@ -97,7 +97,7 @@ class _LefFile:
         return self._words[start : self._at - 1]
 
     def _skip_to(self, *ending: str) -> None:
-        wanted, last = [word.upper() for word in ending], []
+        wanted, last = [word.upper() for word in ending], list[str]()
         while last != wanted:
             last = [*last, self._next().upper()][-len(wanted) :]
 

@@ -51,7 +51,8 @@ class RowPlan:
             (lowest, lowest_flipped), (highest, highest_flipped) = site.pattern[0], site.pattern[-1]
             upright = (row_site == lowest) & (self.flipped == lowest_flipped)
             upside_down = (row_site == highest) & (self.flipped != highest_flipped)
-            return np.select([upright, upside_down], [0, FLIPPED], NONE)
+            complete = all(name in row_site for name, _ in site.pattern)
+            return np.select([upright & complete, upside_down & complete], [0, FLIPPED], NONE)
         if rows <= 1 + TOLERANCE:
             return np.where(self.resource == resource, self.flipped * FLIPPED, NONE)
         if master.kind[0] != "CORE":

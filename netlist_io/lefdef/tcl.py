@@ -45,6 +45,8 @@ def write_tcl(path: Path, design: Design, placement: Placement, *, with_fillers:
 def _floorplan(design: Design, source: DefSource) -> list[str]:
     if len(source.plan.sites) > 1:
         return ["# Rows of several sites cannot be made here: first read the DEF result with -floorplan_initialize."]
-    die, site = read_die(source.file), words(np.array([source.plan.sites[0].name], object))[0]
-    die, core = (" ".join(columns.numbers(box.round(6))) for box in (np.append(die.min(0), die.max(0)), design.core))
+    corners, site = read_die(source.file), words(np.array([source.plan.sites[0].name], object))[0]
+    die, core = (
+        " ".join(columns.numbers(box.round(6))) for box in (np.append(corners.min(0), corners.max(0)), design.core)
+    )
     return [f"initialize_floorplan -die_area {{{die}}} -core_area {{{core}}} -site {site}", "make_tracks"]

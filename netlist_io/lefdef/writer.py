@@ -152,8 +152,7 @@ class _Writer:
         nets, degree = np.flatnonzero(np.diff(design.net_start)), np.diff(design.net_start)
         owner = np.where(design.pin_cell >= source.instances, "PIN", design.cell_names[design.pin_cell])
         pins = columns.lines(" (", owner, source.pin_names, ")")
-        position = ragged_range(degree)[1]
-        wrapped = (position % _PINS_PER_LINE == 0) & (position > 0)
+        wrapped = ragged_range(degree)[1] % _PINS_PER_LINE == 0  # qrouter misses a name that is on a net's last line.
         pins[wrapped] = "\n     " + pins[wrapped]
         options = np.flatnonzero(~file.spell(section.option, "vpin", *_WIRING, *_FIXED_WIRING))
         option, k = ragged_range(section.option_end[options] - section.option[options] + 1)

@@ -82,7 +82,7 @@ class Bits:
         return position
 
     def at(self, bundle: Array, position: Array) -> Array:
-        """The bit at each position from the right of each bundle. Verilog fills a bundle that is too short with zeros."""
+        """The bit at each position from the right of each bundle. Verilog pads a short bundle with zeros."""
         inside = position < self.bundle_width[bundle]
         found = np.full(len(bundle), LITERAL, np.int32)
         found[inside] = self._listed[(self._bundle_end[bundle] - 1 - position)[inside]]

@@ -120,7 +120,7 @@ def _obey_directives(path: Path, data: bytes, spans: Array, directives: Array, d
             branches += [] if word == "`endif" else [(taken, decided or taken)]
             done += 1 if word in ("`else", "`endif") else 2
         elif word in _LINE_DIRECTIVES:
-            done = np.searchsorted(starts, next(_LINE.finditer(data, starts[token])).end())
+            done = int(np.searchsorted(starts, next(_LINE.finditer(data, starts[token])).end()))
             if reading and word in ("`define", "`undef"):
                 (defined.add if word == "`define" else defined.discard)(argument)
         elif word in _ONE_WORD_DIRECTIVES:
@@ -146,7 +146,8 @@ class VerilogFiles(Stream):
         spans = [_spans(path, text, defined) + at for path, text, at in zip(paths, texts, offsets, strict=False)]
         super().__init__(b"".join(texts), np.concatenate(spans), paths, offsets[:-1])
         words, initials = self.words, self.initials
-        kind = np.fromiter(map(_KIND_OF.get, words, repeat(NAME)), np.int8, len(words))
+        kind, short = np.full(len(words), NAME, np.int8), np.flatnonzero(self.word_lengths <= max(map(len, _KIND_OF)))
+        kind[short] = np.fromiter(map(_KIND_OF.get, words[short], repeat(NAME)), np.int8, len(short))
         kind[(kind == NAME) & ~_LETTERS[initials] & ((initials != _BACKSLASH) | (words == "\\"))] = OTHER
         numeric = np.flatnonzero(np.isin(initials, [*_DIGITS, _APOSTROPHE]))
         kind[numeric] = [LITERAL if "'" in word else NUMBER for word in words[numeric]]
@@ -158,9 +159,9 @@ class VerilogFiles(Stream):
         if len(self.escaped):
             self.names[self.escaped] = names.escaped(np.array([word[1:] for word in words[self.escaped]], object))
             # `\a ` and `a` are one name.
-            twin = names.look_up(words, names.index_of(self.names[self.escaped]))
-            twins = np.flatnonzero((twin >= 0) & (kind == NAME) & (initials != _BACKSLASH))
-            if len(twins):
-                same = np.arange(len(words), dtype=np.int32)
-                same[self.escaped[twin[twins]]] = twins
-                self.word = same[self.word]
+            simple = self.escaped[["\\" not in name for name in self.names[self.escaped]]]
+            if len(simple):
+                ordinary = np.flatnonzero((kind == NAME) & (initials != _BACKSLASH))
+                twin, same = names.look_up(words[ordinary], names.index_of(self.names[simple])), np.arange(len(words))
+                same[simple[twin[twin >= 0]]] = ordinary[twin >= 0]
+                self.word = same.astype(np.int32)[self.word]

@@ -46,21 +46,21 @@ class _Parser(NamedTuple):
     value: Array  # of each word
     parameter_of: Array  # for each word, the last module in which it named a parameter with a known value
     tables: Tables
-    count: Array  # of each table's rows
+    used: Array  # rows of each table
     braces: Array  # for each open concatenation: its first term, and its repeat count
 
 
 @routine
 def _add(p: _Parser, table: Array, which: int, a: int, b: int, c: int, d: int, e: int) -> None:
-    row = p.count[which]
+    row = p.used[which]
     table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4] = a, b, c, d, e
-    p.count[which] += 1
+    p.used[which] += 1
 
 
 @routine
 def _fail(p: _Parser, fault: int, at: int) -> int:
     """Note the module's first fault, and return a token at which every rule stops."""
-    module, end = p.tables.modules[p.count[_MODULE] - 1], len(p.word)
+    module, end = p.tables.modules[p.used[_MODULE] - 1], len(p.word)
     if not module[_FAULT]:
         module[_FAULT], module[_FAULT_TOKEN] = TRUNCATED if at >= end else fault, min(at, end - 1)
     return end
@@ -91,7 +91,7 @@ def _sum(p: _Parser, at: int) -> tuple[int, int]:
     while True:
         if p.kind[at] == lexer.MINUS:
             product, at = -product, at + 1
-        if p.kind[at] != lexer.NUMBER and (p.kind[at] != NAME or p.parameter_of[p.word[at]] != p.count[_MODULE]):
+        if p.kind[at] != lexer.NUMBER and (p.kind[at] != NAME or p.parameter_of[p.word[at]] != p.used[_MODULE]):
             return at, WHOLE
         value = p.value[p.word[at]]
         product = product * value if operator == lexer.TIMES else int(product / value) if value else WHOLE
@@ -110,7 +110,7 @@ def _number(p: _Parser, at: int) -> tuple[int, int]:
     end, value = _sum(p, at)
     if end > at + 1 or p.kind[at] == NAME:
         for token in range(at, end):
-            p.tables.modules[p.count[_MODULE] - 1, _USES_PARAMETERS] |= p.kind[token] == NAME
+            p.tables.modules[p.used[_MODULE] - 1, _USES_PARAMETERS] |= p.kind[token] == NAME
     return end, value
 
 
@@ -133,7 +133,7 @@ def _range(p: _Parser, at: int) -> tuple[int, int, int]:
 @routine
 def _bundle(p: _Parser, at: int, role: int, owner: int, name: int) -> int:
     """Signals, slices and literals, in any nesting of concatenations. It may be empty."""
-    bundle, terms, depth = p.count[_BUNDLE], p.tables.terms, 0
+    bundle, terms, depth = p.used[_BUNDLE], p.tables.terms, 0
     _add(p, p.tables.bundles, _BUNDLE, role, owner, name, 0, 0)
     if role < LEFT and (p.kind[at] == CLOSE or p.kind[at] == COMMA):
         return at
@@ -146,7 +146,7 @@ def _bundle(p: _Parser, at: int, role: int, owner: int, name: int) -> int:
                 at, _ = _number(p, at + 1)
             else:
                 at, times = at + 1, 1
-            p.braces[depth, 0], p.braces[depth, 1] = p.count[_TERM], times
+            p.braces[depth, 0], p.braces[depth, 1] = p.used[_TERM], times
             depth += 1
         if not NAME <= p.kind[at] <= lexer.LITERAL:
             return _fail(p, SYNTAX if CLOSE <= p.kind[at] <= lexer.DOT else EXPRESSION, at)
@@ -157,10 +157,10 @@ def _bundle(p: _Parser, at: int, role: int, owner: int, name: int) -> int:
             at += 1
         while depth and p.kind[at] == lexer.CLOSE_CURLY:
             at, depth = at + 1, depth - 1
-            first, length = p.braces[depth, 0], p.count[_TERM] - p.braces[depth, 0]
+            first, length = p.braces[depth, 0], p.used[_TERM] - p.braces[depth, 0]
             if first + length * p.braces[depth, 1] > at + _MOST_COPIES:
                 return _fail(p, TOO_DEEP, at - 1)
-            p.count[_TERM] = first + length * min(p.braces[depth, 1], 1)
+            p.used[_TERM] = first + length * min(p.braces[depth, 1], 1)
             for copy in range(first, first + length * (p.braces[depth, 1] - 1)):
                 _add(p, terms, _TERM, bundle, np.int64(terms[copy, 1]), terms[copy, 2], terms[copy, 3], 0)
         if p.kind[at] == lexer.OTHER or p.kind[at] >= lexer.PLUS or (p.kind[at] == lexer.EQUALS and role != LEFT):
@@ -197,7 +197,7 @@ def _delay(p: _Parser, at: int) -> int:
 
 @routine
 def _declarations(p: _Parser, at: int, in_header: bool) -> int:
-    module, kind, left, right = p.count[_MODULE] - 1, lexer.NET, WHOLE, WHOLE
+    module, kind, left, right = p.used[_MODULE] - 1, lexer.NET, WHOLE, WHOLE
     while True:
         if p.kind[at] <= lexer.NET:
             kind = p.kind[at]
@@ -227,7 +227,7 @@ def _parameters(p: _Parser, at: int) -> int:
         if equals < end:
             after, value = _sum(p, equals + 1)
             if after == end and value != WHOLE and p.kind[equals - 1] == NAME:
-                p.value[p.word[equals - 1]], p.parameter_of[p.word[equals - 1]] = value, p.count[_MODULE]
+                p.value[p.word[equals - 1]], p.parameter_of[p.word[equals - 1]] = value, p.used[_MODULE]
         if p.kind[end] != COMMA:
             return end
         at = end + 1
@@ -242,8 +242,8 @@ def _instances(p: _Parser, cell_type: int) -> int:
         at += name != NONE
         if p.kind[at] == OPEN_SQUARE:
             return _fail(p, ARRAY, at - 1)
-        _add(p, p.tables.instances, _INSTANCE, p.count[_MODULE] - 1, cell_type, name, overrides, 0)
-        at = _connections(p, at, NAMED, POSITIONAL, p.count[_INSTANCE] - 1)
+        _add(p, p.tables.instances, _INSTANCE, p.used[_MODULE] - 1, cell_type, name, overrides, 0)
+        at = _connections(p, at, NAMED, POSITIONAL, p.used[_INSTANCE] - 1)
         if p.kind[at] != COMMA:
             return at
         at += 1
@@ -251,7 +251,7 @@ def _instances(p: _Parser, cell_type: int) -> int:
 
 @routine
 def _statement(p: _Parser, at: int) -> int:
-    kind, module = p.kind[at], p.count[_MODULE] - 1
+    kind, module = p.kind[at], p.used[_MODULE] - 1
     if kind == NAME:
         at = _instances(p, at)
     elif kind <= lexer.NET:
@@ -279,7 +279,7 @@ def _parse(p: _Parser) -> int:
     """Returns the first token that belongs to no module."""
     start = 0
     while p.kind[start] == lexer.MODULE and p.kind[start + 1] == NAME:
-        module, at = p.count[_MODULE], start + 2
+        module, at = p.used[_MODULE], start + 2
         _add(p, p.tables.modules, _MODULE, start + 1, 0, 0, 0, 0)
         if p.kind[at] == lexer.HASH:
             at = _expect(p, _parameters(p, _expect(p, at + 1, OPEN)), CLOSE)

@@ -58,7 +58,7 @@ def legalize_macros(design: Design, xy: Array, settled: Array | None = None) -> 
             return legalize_macros(design, xy)
         if placed is None:
             raise PlacementError(
-                f"{design.name}: found no room for all {len(loose)} macros; enlarge the core or its regions, or fix some"
+                f"{design.name}: found no room for all {len(loose)} macros; enlarge the core or regions, or fix some"
             )
         xy[loose] = placed
     return xy
@@ -99,7 +99,7 @@ def _place(design: Design, macros: Array, xy: Array, obstacles: Array) -> Array 
     sorts = Rules(hindered_by, starts_on, ~rules.block[macros[first]] & (not rules.one_site_gaps))
     row_height = rows.height.min()
     claimed = np.column_stack([size[:, 0], np.ceil(size[:, 1] / row_height - 1e-6) * row_height])
-    wishes = _pushed_apart(xy, claimed, walls[hindered_by.all(0)[kind]], core)
+    wishes = _pushed_apart(xy, claimed, walls[hindered_by[:, kind].all(0)], core)
     # If the first macros leave only scraps of room, draw them all towards one corner, where they pack tightly.
     for pull in (0, 0.1, 0.3, 1, 10):
         for priority in (size.prod(1), size[:, 1], size[:, 0]):

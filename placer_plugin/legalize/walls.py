@@ -27,7 +27,7 @@ class _Walls(NamedTuple):
     core: Array
     head: Array  # (side, side)
     entries: Array  # wall, next entry
-    count: Array  # of walls and of entries
+    used: Array  # how many walls, and how many entries
 
 
 @routine
@@ -40,13 +40,13 @@ def _buckets(walls: _Walls, axis: int, low: float, high: float) -> range:
 
 @routine
 def _link_next_wall(walls: _Walls) -> None:
-    box = walls.boxes[walls.count[0]]
+    box = walls.boxes[walls.used[0]]
     for row in _buckets(walls, 1, box[1], box[3]):
         for column in _buckets(walls, 0, box[0], box[2]):
-            walls.entries[walls.count[1], 0], walls.entries[walls.count[1], 1] = walls.count[0], walls.head[row, column]
-            walls.head[row, column] = walls.count[1]
-            walls.count[1] += 1
-    walls.count[0] += 1
+            walls.entries[walls.used[1], 0], walls.entries[walls.used[1], 1] = walls.used[0], walls.head[row, column]
+            walls.head[row, column] = walls.used[1]
+            walls.used[1] += 1
+    walls.used[0] += 1
 
 
 @routine
@@ -71,7 +71,7 @@ def _step_needed(walls: _Walls, hinders: Array, x: float, y: float, size: Array,
 @kernel
 def _settle(xy: Array, size: Array, sort: Array, rules: Rules, row_boxes: Array, pitch: Array, walls: _Walls) -> int:
     """Returns how many macros found a place."""
-    while walls.count[0] < len(walls.boxes) - len(xy):
+    while walls.used[0] < len(walls.boxes) - len(xy):
         _link_next_wall(walls)
     bottoms = row_boxes[:, 1].copy()
     for macro in range(len(xy)):
@@ -104,8 +104,8 @@ def _settle(xy: Array, size: Array, sort: Array, rules: Rules, row_boxes: Array,
         if best == np.inf:
             return macro
         for axis in range(2):
-            walls.boxes[walls.count[0], axis] = xy[macro, axis]
-            walls.boxes[walls.count[0], axis + 2] = xy[macro, axis] + size[macro, axis]
+            walls.boxes[walls.used[0], axis] = xy[macro, axis]
+            walls.boxes[walls.used[0], axis + 2] = xy[macro, axis] + size[macro, axis]
         _link_next_wall(walls)
     return len(xy)
 

@@ -1,6 +1,5 @@
 """What changes in the problem between loops: cells in hot spots grow, IO pins follow their logic, regions tighten."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -15,10 +14,10 @@ from placer_plugin.network.state import State
 from placer_plugin.scoring import demand
 
 Steer = Callable[[float], None]  # is told the run's progress
-E = lambda k, v: float(os.environ.get(k, v))
-_SPREAD_FROM_OVERFLOW, _SPREAD_UNTIL = E("OV", 0.45), E("UNTIL", 0.9)
-_HOT = E("HOT", 1.15)
-_GROWTH, _MOST_INFLATION = E("GR", 0.5), E("MOST", 2.0)
+_SPREAD_FROM_OVERFLOW = 0.45  # Above it, cells are still heaped up and the map of demand says little.
+_SPREAD_UNTIL = 0.9  # progress; the rest of the run settles the last change
+_HOT_SHARE = 0.15  # of the cells. A larger share lowers the peak further, and lengthens wires more.
+_GROWTH, _MOST_INFLATION = 0.5, 2.0
 _BOXES_FROM = 0.4  # progress
 
 
@@ -33,7 +32,7 @@ def steering_for(problem: Problem, state: State, routability: bool) -> list[Stee
 
 
 class _HotSpots:
-    """Cells grow while the routing demand around them is well above what the average cell sees, and shrink back."""
+    """Cells grow while the routing demand around them is among the highest, and shrink back when it is not."""
 
     def __init__(self, problem: Problem, state: State) -> None:
         self._problem, self._state, self._growth = problem, state, np.ones(state.cells)
@@ -49,9 +48,9 @@ class _HotSpots:
         heat = ndimage.map_coordinates(
             wires, (state.centres / problem.extent * len(wires) - 0.5).T[::-1], order=1, mode="nearest"
         )
-        usual = np.average(heat, weights=problem.bare_size.prod(1) * self._standard)
-        if usual > 0:
-            self._growth = np.clip(self._growth * (heat / (_HOT * usual)) ** _GROWTH, E("LEAST", 1), _MOST_INFLATION)
+        threshold = np.quantile(heat[self._standard], 1 - _HOT_SHARE)
+        if threshold > 0:
+            self._growth = np.clip(self._growth * (heat / threshold) ** _GROWTH, 1, _MOST_INFLATION)
             state.inflate(problem, problem.inflation * np.where(self._standard, self._growth, 1))
 
 

@@ -22,7 +22,7 @@ _HEAT = 0.5  # the first temperature, in mean cell sides
 _SPAN = 1.5  # how far a cell jumps along a row, in mean cell sides
 _COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
 _BIN = 6  # the side of the bins in which claims are kept to, in mean cell sides
-_SLACK = 1.03  # Claims may overfill a bin by this factor, or an evenly spread layout could not move.
+_SLACK = 1.05  # Claims may overfill a bin by this factor, or an evenly spread layout could not move.
 _FACING = np.tile(turn(np.ones((4, 2), np.float32), np.arange(4)), 2)  # for each upright orientation
 
 
@@ -125,6 +125,10 @@ class _Annealer:
         lanes = int(min(len(first), max(_CELLS_PER_TILE**0.5 * self._side / height, 4)))
         self._tile = np.array([lanes, int(_CELLS_PER_TILE * self._width.mean() / lanes)])
         self._bin_size = max(round(_BIN * self._side / height), 1), max(round(_BIN * self._side / self._pitch), 1)
+        if claim is None:
+            self._bin_size = 1, 1
+        # Tiles are cut between bins. If bins shifted with them, cells could creep together round by round.
+        self._tile = -(-self._tile // self._bin_size) * self._bin_size
         self._scratch = threading.local()
 
     def corners(self) -> Array:
@@ -170,7 +174,7 @@ class _Annealer:
         """The tiles of a randomly shifted grid that hold any cell, fullest first."""
         lane, column = np.divmod(self._key, LANE)
         extent = np.array([len(self._lane_xy), (self._segments[0] % LANE + self._segments[1]).max()])
-        shift = random.integers(self._tile) * (extent > self._tile)
+        shift = random.integers(self._tile) * (extent > self._tile) // self._bin_size * self._bin_size
         tile = (lane + shift[0]) // self._tile[0] * LANE + (column + shift[1]) // self._tile[1]
         tiles, cells = np.unique(tile, return_counts=True)
         corner = np.column_stack(np.divmod(tiles[np.argsort(-cells, kind="stable")], LANE)) * self._tile - shift

@@ -141,7 +141,8 @@ def _room(layout: Layout, owner: Array, rank: Array, site: Array) -> tuple[Array
     """The bin of each site, the room left in each bin, and each cell's claim. A bin that is too full may stay so."""
     if layout.claim is None:
         return np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.int32)
-    row, column = (np.arange(count) // size for count, size in zip(owner.shape, layout.bin_size, strict=True))
+    row = (np.arange(len(owner)) - ROW_REACH).clip(0) // layout.bin_size[0]
+    column = (np.arange(owner.shape[1]) - 1).clip(0) // layout.bin_size[1]
     bins, claim = np.add.outer(row * (column[-1] + 1), column).ravel(), np.rint(layout.claim[rank] * _CLAIM_STEPS)
     room = np.bincount(bins, owner.ravel() != WALL) * _CLAIM_STEPS
     room -= np.bincount(bins[site + layout.width[rank] // 2], claim, len(room))

@@ -13,7 +13,7 @@ Violations = dict[str, dict[str, Any]]
 
 def violations(design: Design, placement: Placement) -> Violations:
     """For each rule that is broken, the `count` of cells that break it and the name of the `first`."""
-    missing = np.isnan(placement.xy).any(1)
+    missing = np.isnan(placement.xy.sum(1))
     moved = (abs(placement.xy - design.given.xy) > TOLERANCE).any(1)
     moved |= placement.orientation != design.given.orientation
     cells = np.flatnonzero(~design.fixed & ~missing)

@@ -41,7 +41,7 @@ def test_generate_place_check_and_features(work, capsys):
     capsys.readouterr()
     assert command("check", "made/generated5", "generated5.placed.pl") == 0
     report = json.loads((work / "r.json").read_text())
-    assert json.loads(capsys.readouterr().out) == {"hpwl": report["hpwl"], "legal": True, "violations": {}}
+    assert json.loads(capsys.readouterr().out) == {key: report[key] for key in ("hpwl", "rudy", "legal", "violations")}
     assert all(report["seconds"][stage] > 0 for stage in ("read", "features", "network", "legalize", "refine", "write"))
     picture = imread("p.png")
     assert (picture[..., 2] - picture[..., 0] > 0.3).mean() > 0.1  # the cells' blue

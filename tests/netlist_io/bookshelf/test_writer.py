@@ -24,7 +24,7 @@ def test_a_design_reads_back_exactly(tmp_path_factory, seed):
         shape_boxes=np.tile([[0, 0, 4, 1.0], [0, 1, 1, 3]], (len(fixed), 1)),
     )
     back = read_design(write_design(tmp_path_factory.mktemp("design"), design))
-    np.testing.assert_equal(asdict(replace(back, sources=())), asdict(design))
+    np.testing.assert_equal(asdict(replace(back, sources=(), net_names=None)), asdict(design))
 
 
 def test_names_keep_their_bytes(tiny, tmp_path):

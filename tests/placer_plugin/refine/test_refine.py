@@ -1,10 +1,13 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from placer_plugin.legalize import legalize_cells, legalize_macros
+from netlist_io.design import FLIPPED, MIRRORED
+from placer_plugin.legalize import legalize_cells, legalize_macros, on_rows
 from placer_plugin.refine import anneal, refine
 from placer_plugin.scoring import hpwl, violations
 from tests.designs import grid, make_design, random_floorplan
@@ -14,32 +17,50 @@ from tests.designs import grid, make_design, random_floorplan
 @given(st.integers(0, 10_000), st.sampled_from([0.3, 0.97]))
 def test_random_floorplans_stay_legal_and_get_shorter(seed, utilization):
     design, xy = random_floorplan(seed, utilization)
-    legal = legalize_cells(design, legalize_macros(design, xy))
-    refined = design.placed(refine(design, legal, 100, seed, 2))
+    legal = design.placed(legalize_cells(design, legalize_macros(design, xy)))
+    refined = refine(design, legal, 100, seed, 2)
     assert violations(design, refined) == {}
-    assert hpwl(design, refined) < hpwl(design, design.placed(legal))
+    assert hpwl(design, refined) < hpwl(design, legal)
 
 
 def test_a_shuffled_chain_in_a_full_row_is_put_in_order():
     design = make_design([(1, 1)] * 10, grid(1, 10), list(pairwise(range(10))), fixed={0: (0, 0), 9: (9, 0)})
     xy = np.array([[x, 0.0] for x in (0, 5, 2, 7, 1, 8, 3, 6, 4, 9)])
-    assert refine(design, xy, 2000, 0, 1)[:, 0].tolist() == list(range(10))
+    assert refine(design, design.placed(xy), 2000, 0, 1).xy[:, 0].tolist() == list(range(10))
 
 
-def test_without_heat_no_sweep_lengthens_the_true_wirelength(mixed, monkeypatch):
+@pytest.mark.parametrize("turning", [False, True])
+def test_without_heat_no_sweep_lengthens_the_true_wirelength(mixed, monkeypatch, turning):
     """The kernel's incremental lengths, checked against the plain sum."""
     monkeypatch.setattr(anneal, "_HEAT", 0)
-    xy, lengths = mixed.given.xy, []
+    if turning:
+        rules = replace(mixed.constraints, stances=np.array([[0, FLIPPED]]), symmetry=np.ones((mixed.cells, 2), bool))
+        offset = np.random.default_rng(0).uniform(-0.5, 0.5, mixed.pin_offset.shape) * mixed.size[mixed.pin_cell]
+        rows = replace(mixed.rows, kind=np.arange(len(mixed.rows)) % 2)
+        mixed = replace(mixed, constraints=rules, pin_offset=offset, rows=rows)
+    placement, lengths = on_rows(mixed, mixed.given.xy), []
     for seed in range(300):
-        lengths.append(hpwl(mixed, mixed.placed(xy)))
-        xy = refine(mixed, xy, 1, seed, 1)
+        lengths.append(hpwl(mixed, placement))
+        placement = refine(mixed, placement, 1, seed, 1)
     assert max(np.diff(lengths)) <= 1e-3
     assert lengths[-1] < 0.9 * lengths[0]
+    assert (placement.orientation == MIRRORED).any() == turning
 
 
 def test_many_tiles_give_one_legal_result_on_any_number_of_threads(mixed, monkeypatch):
     monkeypatch.setattr(anneal, "_CELLS_PER_TILE", 50)
-    one, three = (refine(mixed, mixed.given.xy, 100, 0, threads) for threads in (1, 3))
-    assert (one == three).all()
-    assert violations(mixed, mixed.placed(one)) == {}
-    assert hpwl(mixed, mixed.placed(one)) < 0.9 * hpwl(mixed, mixed.given)
+    one, three = (refine(mixed, mixed.given, 100, 0, threads) for threads in (1, 3))
+    assert (one.xy == three.xy).all()
+    assert violations(mixed, one) == {}
+    assert hpwl(mixed, one) < 0.9 * hpwl(mixed, mixed.given)
+
+
+def test_claims_keep_cells_from_drawing_together():
+    count = 40 * 20
+    design = make_design([(1, 1)] * count, grid(40, 40), [(k, 410) for k in range(count)])
+    even = design.placed(np.array([(2 * (k % 20), k // 20) for k in range(count)], float))
+
+    def in_middle(**options):
+        return (abs(refine(design, even, 1000, 0, 1, **options).xy - 19.5) < 10).all(1).sum()
+
+    assert in_middle(claim=np.full(count, 2.0)) < 0.6 * 400 < 0.9 * 400 < in_middle()

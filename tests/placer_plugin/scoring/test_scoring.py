@@ -6,8 +6,8 @@ import pytest
 from netlist_io import Placement
 from netlist_io.bookshelf import read_design
 from netlist_io.design import ORIENTATIONS
-from placer_plugin.scoring import hpwl, violations
-from tests.designs import TINY_HPWL, make_design
+from placer_plugin.scoring import demand, hpwl, peak, violations
+from tests.designs import TINY_HPWL, grid, make_design
 
 
 def test_wirelength_worked_by_hand(tiny):
@@ -50,3 +50,11 @@ def test_each_rule(cell, corner, orientation, expected):
     placement = design.placed(np.array([[0, 0], [4, 0], [0, 0.0]]))
     placement.xy[cell], placement.orientation[cell] = corner, orientation
     assert set(violations(design, placement)) == expected
+
+
+def test_demand_is_each_nets_length_spread_over_its_box():
+    design = make_design([(2, 2)] * 3, grid(20, 20), [(0, 1), (0, 2)])
+    # Of the four bins, one net's box covers the lower two. The other has no length.
+    found = demand(design, design.placed(np.array([[-1.0, 4], [19, 4], [-1, 4]])))
+    assert found == pytest.approx(np.array([[0.1, 0.1], [0, 0]]))
+    assert peak(found) == pytest.approx(0.1)

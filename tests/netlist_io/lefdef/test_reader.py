@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+
+import placer_plugin
+from netlist_io import InputError
+from netlist_io.design import FENCE, HARD, SOFT
+from tests.library import CELLS, TECH, def_text, macro, pin, rows, section
+
+COMPONENTS = [
+    "a INV + SOURCE TIMING + PLACED ( 1000 1000 ) N",
+    r"b\[0\] NAND + PLACED ( 2000 3000 ) S",
+    "t TAP + FIXED ( 5000 1000 ) N",
+    "f FILL3 + PLACED ( 8000 1000 ) N",
+]
+NETS = [
+    "in ( PIN in ) ( a A )",
+    "n ( a Y ) ( b[0] B + SYNTHESIZED ) + WEIGHT 3 + ROUTED m1 ( 0 0 ) ( * 9 )",
+    "VDD ( * VDD )",
+]
+SMALL = def_text(COMPONENTS, NETS, [pin("in", 0, 1000)])
+# `in` runs from (0, 1) to (1.1, 1.5). `n` runs from (1.5, 2.5) to (2.5, 4), as the NAND is turned.
+SMALL_HPWL = (1.1 + 0.5) + (1 + 1.5)
+
+
+@pytest.fixture
+def read(save, lef):
+    return lambda text, **options: placer_plugin.read(save("top.def", text), **{"lef": lef} | options)
+
+
+def hpwl(design):
+    return placer_plugin.check(design, design.given)["hpwl"]
+
+
+def test_a_small_design_in_other_units_than_its_library(read):
+    design = read(SMALL)
+    assert design.cell_names.tolist() == ["a", r"b\[0\]", "t", "in"]
+    assert design.fixed.tolist() == [False, False, True, True]
+    assert design.net_weight.tolist() == [1, 3, 1]
+    assert design.pin_drives.tolist() == [False, False, True, False]
+    assert hpwl(design) == pytest.approx(SMALL_HPWL)
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\t").replace("\n", " # é ; END DESIGN\n\n"),
+        lambda text: text.replace(" ;\n", ";\n"),
+        lambda text: text.replace(" ", "\n"),
+        lambda text: (
+            text.replace("PLACED", "placed").replace("END", "end").replace("SIZE", "Size").replace("ROW ", "row ")
+        ),
+    ],
+)
+def test_saved_forms_give_the_same_design(read, save, dress):
+    tech = TECH.replace('"PITCH 9 ;\n    END m1"', "x")
+    lef = [save("a.lef", dress(tech)), save("b.lef", dress(CELLS))]
+    assert hpwl(read(dress(SMALL), lef=lef)) == pytest.approx(SMALL_HPWL)
+
+
+def test_lef_pins_with_two_ports_a_polygon_and_an_origin(read, save, lef):
+    extra = """MACRO ODD CLASS CORE ; ORIGIN 0.2 1 ; SIZE 0.8 BY 2 ; SITE core ;
+      PIN A PORT LAYER m1 ; RECT -0.2 -1 0 0 ; END PORT LAYER m1 ; POLYGON MASK 1 0 0 0.2 0 0.2 0.5 0 0.5 ; END END A
+      PIN VDD END VDD
+    END ODD"""
+    text = def_text(["a ODD + PLACED ( 1000 1000 ) N"], ["n ( a A ) ( a VDD )"])
+    assert read(text, lef=[*lef, save("odd.lef", extra)]).pin_offset.round(6).tolist() == [[-0.2, -0.25]]
+
+
+def test_an_io_pin_is_at_its_first_shape_which_turns_with_it(read):
+    ports = "+ PORT + LAYER m2 ( -50 0 ) ( 50 400 ) + FIXED ( 22000 500 ) W"
+    ports += " + PORT + LAYER m2 ( 0 0 ) ( 9 9 ) + FIXED ( 0 0 ) N"
+    assert read(def_text(COMPONENTS, pins=[f"p + NET p {ports}"])).given.xy[-1].tolist() == [21.8, 0.5]
+
+
+def test_blockages_halos_and_regions(read):
+    blockages = ["PLACEMENT RECT ( 0 0 ) ( 1000 1000 )", "PLACEMENT + SOFT RECT ( 0 0 ) ( 2000 2000 )"]
+    blockages += ["PLACEMENT + PARTIAL 40 RECT ( 3000 3000 ) ( 0 0 )", "LAYER m1 RECT ( 0 0 ) ( 9 9 )"]
+    more = section("BLOCKAGES", blockages) + section("REGIONS", ["r ( 0 0 ) ( 5000 5000 ) + TYPE FENCE"])
+    more += section("GROUPS", ["g x/* + REGION r"])
+    cells = ["x/a INV", "y INV", "z INV + REGION r", "m RAM + FIXED ( 0 0 ) FN + HALO 1000 0 0 0"]
+    design = read(def_text(cells, more=more))
+    assert design.blockage_density.tolist() == [HARD, SOFT, 0.4, HARD]
+    assert design.blockages[2:].round(6).tolist() == [[0, 0, 3, 3], [0, 0, 11.1, 12.3]]
+    assert (design.constraints.region.tolist(), design.constraints.regions.kind.tolist()) == ([0, -1, 0, -1], [FENCE])
+
+
+def test_rows_are_inferred_from_placed_cells_and_fillers(read):
+    cells = ["a INV + PLACED ( 300 500 ) S", "b INV + PLACED ( 900 2500 ) N", "f FILL3 + PLACED ( 1700 4500 ) FS"]
+    design = read(def_text(cells, floor=""))
+    assert design.core.round(6).tolist() == [0.3, 0.5, 2.3, 6.5]
+    assert design.origin.plan.flipped[design.rows.kind].tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("utilization", "aspect"), [(0.6, 1), (0.9, 3)])
+def test_a_floorplan_is_made_to_order(save, lef, utilization, aspect):
+    netlist = save("t.v", "module t (input a);" + "".join(f"INV u{k} (.A(a));" for k in range(3000)) + "endmodule")
+    design = placer_plugin.read(netlist, lef=lef, utilization=utilization, aspect=aspect)
+    width, height = design.core[2:] - design.core[:2]
+    assert 3000 * 1.2 / (width * height) == pytest.approx(utilization, abs=0.01)
+    assert width / height == pytest.approx(aspect, rel=0.06)
+
+
+def test_verilog_gives_the_cells_and_nets_and_the_floorplan_the_rest(save, lef):
+    netlist = """module top (in, out); input in; output out; wire [1:0] d;
+        INV a (.A(in), .Y(d[1]), .VDD(power)); RAM m (.D(d), .Y(out)); FILL2 f2 (); endmodule"""
+    design = placer_plugin.read(save("top.v", netlist), lef=lef, floorplan=save("fp.def", SMALL))
+    assert design.cell_names.tolist() == ["a", "m", "t", "in", "out"]
+    assert design.loose_pins.tolist() == [4]
+    pins = design.pin_net == design.net_names.tolist().index("d[1]")
+    assert design.origin.pin_names[pins].tolist() == ["Y", "D[1]"]
+    assert design.origin.removed_fillers == {"FILL2": 1, "FILL3": 1}
+
+
+def test_a_file_of_net_weights(read, save):
+    assert read(SMALL, net_weights=save("w.txt", "# critical\nin 2.5\n")).net_weight.tolist() == [2.5, 3, 1]
+    with pytest.raises(InputError, match=r"w.txt:1: the design has no net 'nope'"):
+        read(SMALL, net_weights=save("w.txt", "nope 2\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (def_text(["a XOR", "b INV", "c MUX"]), r"top.def:\d+: no LEF defines 'MUX', 'XOR'; add"),
+        (def_text(["a INV", "a INV"]), "listed twice"),
+        (def_text(["a INV"], ["n ( b A )"]), "unknown component 'b'"),
+        (def_text(["a INV"], ["n ( a Q )"]), "no pin 'Q'"),
+        (def_text(["a INV"], ["n (a A)"]), "with blanks"),
+        (def_text(["a INV + PLACED ( 0 x ) N"]), "not a finite number"),
+        (def_text(["a INV + PLACED ( 0 0 ) UP"]), "unknown orientation"),
+        (def_text(["a INV", "b INV"]).replace("a INV ;", "a INV"), "no semicolon"),
+        (def_text(["a INV"], floor=rows(2, 9, "other")), "no LEF defines the site 'other'"),
+        (def_text(["a INV"], floor=rows(2, 9).replace("STEP 200", "STEP 800")), "same scale"),
+        (def_text(["a INV"], floor="ROW r core 0 0 N DO 1 BY 9 STEP 0 2000 ;\n"), "vertical"),
+        (def_text(["a HYBRID"]), "no row suits"),
+        (def_text([]), "has no COMPONENTS"),
+    ],
+    ids=range(13),
+)
+def test_bad_defs_name_the_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_every_truncation_is_refused(read):
+    for end in np.linspace(0, len(SMALL) - 2, 40).astype(int):
+        with pytest.raises(InputError, match="truncated"):
+            read(SMALL[:end])
+
+
+def test_bad_libraries_name_the_cause(read, save, lef):
+    with pytest.raises(InputError, match="add the technology LEF"):
+        read(SMALL, lef=lef[:1])
+    with pytest.raises(InputError, match="give the technology and cell LEFs with --lef"):
+        read(SMALL, lef=[])
+    with pytest.raises(InputError, match="defines 'INV' differently"):
+        read(SMALL, lef=[*lef, save("other.lef", macro("INV", 1, 2, {}))])
+    with pytest.raises(InputError, match=r"cut.lef:\d+: .*truncated"):
+        read(SMALL, lef=[lef[1], save("cut.lef", CELLS[:500])])
