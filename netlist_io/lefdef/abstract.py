@@ -1,4 +1,4 @@
-"""A made-up library for a netlist that has none. `docs/formats.md` states the model."""
+"""A made-up library for a netlist that has none. `docs/lefdef.md` states the model."""
 
 import math
 
