@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from netlist_io.fpga.source import FpgaSource
     from netlist_io.lefdef.source import DefSource
 
 Array: TypeAlias = NDArray[Any]
@@ -54,6 +55,11 @@ def _no_rows(*shape: int, dtype: Any = float) -> Callable[[], Array]:
 class Placement:
     xy: Array  # (cells, 2) lower-left corners; NaN where a cell has no place
     orientation: Array  # (cells,) index into ORIENTATIONS
+    bel: Array | None = None  # (cells,) on an FPGA, the cell's position within its site
+
+    @property
+    def bels(self) -> Array:
+        return np.zeros(len(self.xy), int) if self.bel is None else self.bel
 
 
 @dataclass(frozen=True)
@@ -182,7 +188,14 @@ class Design:
     net_names: Array | None = None  # (nets,) str objects
     net_aliases: dict[str, int] = field(default_factory=dict)  # other names that nets have
     sources: tuple[Path, ...] = ()  # the files that it was read from
-    origin: "DefSource | None" = None  # what writing it back in its own format needs
+    lefdef: "DefSource | None" = None  # what writing it as DEF needs
+    fpga: "FpgaSource | None" = None  # its device, and the rules of packing cells into its sites
+
+    @property
+    def device_source(self) -> "FpgaSource":
+        """`fpga`, for code that only FPGA designs reach."""
+        assert self.fpga is not None
+        return self.fpga
 
     @property
     def cells(self) -> int:

@@ -54,9 +54,9 @@ def _split(data: Array, classes: Array, comment: int, keywords: Array, spans: Ar
 class Tokens(Words):
     """A record is a line that has any words."""
 
-    def __init__(self, path: Path, syntax: Syntax) -> None:
+    def __init__(self, path: Path, syntax: Syntax, text: bytearray | None = None) -> None:
         self.path = path
-        data = np.frombuffer(read_bytes(path), np.uint8)
+        data = np.frombuffer(read_bytes(path) if text is None else text, np.uint8)
         classes = np.full(256, _LETTER, np.uint8)
         classes[: SPACE + 1] = _BLANK
         classes[[LF, CR]] = _LINE_END

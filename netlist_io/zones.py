@@ -29,9 +29,10 @@ class Zones:
         return np.append(np.arange(len(self.regions)), NONE)[fenced.argmax(1)][self.zone]
 
 
-def free_zones(design: Design, obstacles: Array) -> Zones:
+def free_zones(design: Design, obstacles: Array, rows: Rows | None = None) -> Zones:
+    """Of the given `rows`, or else of all."""
     regions = design.constraints.regions
-    parts = [(np.zeros(len(regions), bool), free_segments(design.rows, obstacles))]
+    parts = [(np.zeros(len(regions), bool), free_segments(design.rows if rows is None else rows, obstacles))]
     has_members = np.isin(np.arange(len(regions)), design.constraints.region[~design.fixed])
     for region in np.flatnonzero((regions.kind == FENCE) | (has_members & (regions.kind != GUIDE))):
         boxes, cut = regions.boxes_of(region), []

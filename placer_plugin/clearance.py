@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netlist_io.design import HARD, SOFT, TOLERANCE, Array, Design
-from netlist_io.errors import PlacementError
+from netlist_io.errors import InputError, PlacementError
 from netlist_io.geometry import overlaps, ragged_range
 from netlist_io.sites import sites_needed
 from placer_plugin.legalize.fit import check_fit, utilization
@@ -23,6 +23,10 @@ class Cleared:
 
 def with_clearances(design: Design, padding: int) -> Cleared:
     """`padding` is in sites, on each side of every movable cell that is not a block."""
+    if design.fpga:
+        if padding:
+            raise InputError(f"{design.name}: an FPGA's cells cannot be padded; use --density to spread them")
+        return Cleared(design, np.zeros((design.cells, 2)))
     rules, rows = design.constraints, design.rows
     walls = [design.blockages[design.blockage_density == HARD], _bricks(design)]
     pitch, height = np.zeros((2, max(rows.resource.max(), rules.resource.max()) + 1)) + 1

@@ -55,6 +55,12 @@ def _reading_options(command: Callable[..., int]) -> Callable[..., int]:
     options = [
         click.option("--lef", type=_PATH, multiple=True, help="A technology or cell library. Repeat it, in any order."),
         click.option("--floorplan", type=_PATH, metavar="DEF", help="Rows, fixed cells and pins for a Verilog design."),
+        click.option(
+            "--fpga",
+            type=_PATH,
+            metavar="DIR",
+            help="The device for a Verilog design: a folder with its .scl and .lib.",
+        ),
         click.option("--top", metavar="NAME", help="The top module.  [default: the one that nothing instantiates]"),
         click.option(
             "--utilization", default=Reading.utilization, show_default=True, help="Of a floorplan that is made."
@@ -139,7 +145,7 @@ def _place_one(
         for path in filter(None, (*written, report, plot)):
             check_writable(path, taken)
             taken.append(path)
-        if design.origin and design.origin.abstract:
+        if design.lefdef and design.lefdef.abstract:
             click.echo(f"{design.name}: no LEF was given, so cell sizes come from pin counts.", err=True)
 
     with progress_bar() as progress:
@@ -152,7 +158,7 @@ def _place_one(
     facts = result.report
     if facts["recovered"]:
         click.echo("The model diverged on this design, so it was placed with untrained gates.", err=True)
-    verdict = "legal" if facts["legal"] else "not legalized"
+    verdict = "not legalized" if not facts["legal"] else "macros legal" if facts["stage"] == "macros" else "legal"
     summary = f"HPWL {facts['hpwl']:,.10g}, {verdict}, {facts['loops']} loops, {sum(facts['seconds'].values()):.1f} s"
     click.echo(f"{click.format_filename(result_path(result.design))}: {summary}")
 
@@ -161,6 +167,9 @@ def _place_one(
 @click.argument("design", nargs=-1, required=True, type=_PATH)
 @click.argument("result", type=_PATH)
 @_reading_options
+@click.option(
+    "--stage", type=click.Choice(["macros", "detailed"]), default="detailed", help="macros judges only those."
+)
 @_command
 def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
     """Print the wirelength, congestion and legality of RESULT, a .def or .pl, as JSON. Exits 1 if it is not legal."""
@@ -186,21 +195,24 @@ def features(design: tuple[Path, ...], out: Path | None, groups: str | None, see
 
 @cli.command()
 @click.option("--out", type=_PATH, required=True, metavar="DIR", help="Gets one folder for each design.")
+@click.option("--like", type=_PATH, metavar="DIR", help="A design whose kind, size and device to take.")
 @click.option("--count", default=1, show_default=True, help="Designs, with consecutive seeds.")
-@click.option("--cells", type=int, help="Standard cells.  [default: 5000]")
+@click.option("--cells", type=int, help="Cells.  [default: 5000, or as in --like]")
 @click.option("--rent", type=float, help="Rent's exponent.  [default: 0.65]")
 @click.option("--utilization", type=float, help="Share of the core that cells and macros fill.  [default: 0.7]")
 @click.option("--aspect", type=float, help="The core's width over its height.  [default: 1]")
 @click.option("--macros", type=int, help="Number of macros.  [default: 0]")
 @click.option("--macro-share", type=float, help="The macros' share of the cell area.  [default: 0.4]")
 @click.option("--macro-spread", type=float, help="Standard deviation of the log of macro areas.  [default: 1]")
-@click.option("--fixed-macros", is_flag=True, help="Fix the macros at random places.")
+@click.option("--fixed-macros", is_flag=True, default=None, help="Fix the macros at random places.")
 @click.option("--pads", type=int, help="Fixed IO pads.  [default: twice the square root of --cells]")
-@click.option("--planted", is_flag=True, help="Draw the nets on a legal placement, and keep it in the .pl.")
+@click.option(
+    "--planted", is_flag=True, default=None, help="Draw the nets on a legal placement, and keep it in the .pl."
+)
 @_seed
 @_command
 def generate(out: Path, **options: Any) -> None:
-    """Make random Bookshelf designs."""
+    """Make random Bookshelf designs, for rows or for an FPGA."""
     for aux in placer_plugin.generate(out, **{name: value for name, value in options.items() if value is not None}):
         click.echo(click.format_filename(aux))
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from netlist_io import Design, InputError, OutputError, Placement, bookshelf, files, lefdef
+from netlist_io import Design, InputError, OutputError, Placement, bookshelf, files, fpga, lefdef
 from netlist_io.lefdef.fill import check_fillable
 from netlist_io.lefdef.writer import real_source
 from netlist_io.net_weights import with_net_weights
@@ -31,6 +31,10 @@ def read_design(named: Design | FileName | Sequence[FileName], reading: Reading)
 def _read_files(paths: list[Path], reading: Reading) -> Design:
     lefs, shape = paths_of(reading.lef), (reading.utilization, reading.aspect)
     if paths and all(map(is_verilog, paths)):
+        if reading.fpga and (lefs or reading.floorplan):
+            raise InputError("--fpga does not go with --lef or --floorplan; choose an FPGA or a cell library", paths[0])
+        if reading.fpga:
+            return fpga.read_verilog(paths, Path(reading.fpga), reading.top)
         return lefdef.read_verilog(
             paths, lefs, Path(reading.floorplan) if reading.floorplan else None, reading.top, *shape
         )
@@ -43,13 +47,15 @@ def _read_files(paths: list[Path], reading: Reading) -> Design:
     if files.kind_of(paths[0]) != ".aux" and not paths[0].is_dir():
         cause = "is of no known format" if files.find(paths[0]) else "no such file"
         raise InputError(f"{cause}; name a Verilog .v file, a .def, or a Bookshelf .aux file or its folder", paths[0])
-    return bookshelf.read_design(paths[0])
+    return (fpga if fpga.is_fpga(paths[0]) else bookshelf).read_design(paths[0])
 
 
 def read_result(path: Path, design: Design) -> Placement:
+    if design.fpga:
+        return fpga.read_placement(path, design)
     if files.kind_of(path) == ".def":
         return lefdef.read_placement(path, design)
-    if design.origin:
+    if design.lefdef:
         raise InputError("is not a DEF; to check a .pl, name the .aux that was written with it as the design", path)
     return bookshelf.read_placement(path, design)
 
@@ -59,26 +65,36 @@ def result_files(path: Path, design: Design, fill: bool) -> list[Path]:
     kind, written = files.kind_of(path)[1:], [path]
     if kind not in FORMATS:
         raise OutputError(f"{path}: unknown output format; end the name with .{', .'.join(FORMATS)}")
-    if kind != "pl":
+    if design.fpga:
+        if kind == "def" or fill:
+            raise OutputError(f"{path}: an FPGA design has no DEF and no fillers; use --out pl or tcl, without --fill")
+        if kind == "pl" and design.fpga.from_verilog and (folder := fpga.companions(path)[0].parent).exists():
+            if not folder.is_dir() or not fpga.is_ours(folder):
+                raise OutputError(f"{folder}: holds other files, but the design would go there; choose another output")
+            written += fpga.companions(path)
+    elif kind != "pl":
         source = real_source(design, path)
         if fill:
             check_fillable(source)
     elif fill:
         raise OutputError(f"{path}: Bookshelf has no fillers; leave out --fill, or write def or tcl")
-    elif design.origin:
+    elif design.lefdef:
         written += bookshelf.companions(path)
     for each in written:
         files.check_writable(each, design.sources)
     return written
 
 
-def write_result(path: Path, design: Design, placement: Placement, fill: bool) -> None:
+def write_result(path: Path, design: Design, placement: Placement, fill: bool, macros_only: bool) -> None:
     result_files(path, design, fill)
-    if files.kind_of(path) == ".def":
+    if design.fpga:
+        write = fpga.write_tcl if files.kind_of(path) == ".tcl" else fpga.write_placement
+        write(path, design, placement, macros_only=macros_only)
+    elif files.kind_of(path) == ".def":
         lefdef.write_def(path, design, placement, with_fillers=fill)
     elif files.kind_of(path) == ".tcl":
         lefdef.write_tcl(path, design, placement, with_fillers=fill)
-    elif design.origin:
-        bookshelf.write_set(path, design, placement, design.origin.file.units)
+    elif design.lefdef:
+        bookshelf.write_set(path, design, placement, design.lefdef.file.units)
     else:
         bookshelf.write_placement(path, design, placement)

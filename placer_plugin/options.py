@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 
 FileName = str | os.PathLike[str]
-STAGES = ("global", "legal", "detailed")
+STAGES = ("global", "macros", "legal", "detailed")
+UNLEGALIZED = STAGES[:2]  # After these, only the macros are legal.
 DEVICES = ("auto", "cpu", "cuda")
 FORMATS = ("pl", "def", "tcl")
 MOST_LOOPS = 10_000
@@ -17,6 +18,7 @@ ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
 class Reading:
     lef: Sequence[FileName] | FileName = ()
     floorplan: FileName | None = None
+    fpga: FileName | None = None
     top: str | None = None
     utilization: float = 0.6  # These two shape a floorplan that has to be made.
     aspect: float = 1.0
@@ -54,7 +56,7 @@ class Options:
             return "this version places on the CPU only; use device cpu or auto"
         if self.density is not None and not 0 < self.density <= 1:
             return f"density is {self.density}; choose a value above 0 and at most 1"
-        if self.fill and self.stage == "global":
+        if self.fill and self.stage in UNLEGALIZED:
             return "fill needs a legal placement; leave it out, or choose a later stage"
         limits = ("padding", 0, 1000), ("loops", 1, MOST_LOOPS), ("threads", 1, 4096), ("seed", 0, 2**63)
         for name, low, high in limits:

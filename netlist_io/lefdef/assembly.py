@@ -244,5 +244,5 @@ def assemble(
         design,
         blockages=np.vstack([blockages, design.halo_boxes(design.given, haloed, halo[haloed])]),
         blockage_density=np.append(density, np.where(components.soft_halo[cells.record[haloed]], SOFT, HARD)),
-        origin=source,
+        lefdef=source,
     )

@@ -71,7 +71,7 @@ def read_verilog(
 
 def read_placement(path: Path, design: Design) -> Placement:
     """Where a DEF puts the design's cells. Those that it leaves out have no place, and it may add only fillers."""
-    file, source = _open(path), design.origin
+    file, source = _open(path), design.lefdef
     if source is None:
         raise InputError("a DEF is no result for a Bookshelf design; name a .pl file", file.path)
     components, ports = contents.read_components(file), contents.read_ports(file)

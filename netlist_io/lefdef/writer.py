@@ -24,11 +24,11 @@ _RECORD_END = "\x1e"  # A control character, so no name holds it.
 
 def real_source(design: Design, path: Path) -> DefSource:
     """The design's source, if it has the library that DEF and Tcl need."""
-    if design.origin is None:
+    if design.lefdef is None:
         raise OutputError(f"{path}: a Bookshelf design has no library to write this format with; use --out pl")
-    if design.origin.abstract:
+    if design.lefdef.abstract:
         raise OutputError(f"{path}: this format needs real cell sizes; give the libraries with --lef, or use --out pl")
-    return design.origin
+    return design.lefdef
 
 
 def slots_taken(design: Design, source: DefSource, placement: Placement) -> Slots:

@@ -1,6 +1,7 @@
-"""Synthetic designs, for training, examples and scaling tests."""
+"""Synthetic designs."""
 
-from placer_plugin.generators.asic import generate_asic
-from placer_plugin.generators.spec import AsicSpec
+from placer_plugin.generators.asic import generate_asic, spec_like
+from placer_plugin.generators.fpga import generate_fpga
+from placer_plugin.generators.spec import AsicSpec, FpgaSpec
 
-__all__ = ["AsicSpec", "generate_asic"]
+__all__ = ["AsicSpec", "FpgaSpec", "generate_asic", "generate_fpga", "spec_like"]

@@ -60,6 +60,27 @@ def generate_asic(spec: AsicSpec) -> Design:
     )
 
 
+def spec_like(design: Design) -> AsicSpec:
+    """For designs of the same size, shape and fullness, with as many macros and pads."""
+    area, (width, height) = design.size.prod(1), design.core[2:] - design.core[:2]
+    macro = design.blocking & (design.size[:, 1] > design.rows.height.max())
+    macro &= design.macro | (design.centres(design.given) > design.core[:2]).all(1) & (
+        design.centres(design.given) < design.core[2:]
+    ).all(1)
+    standard, wired = ~design.fixed & ~macro, np.bincount(design.pin_cell, minlength=design.cells) > 0
+    used = area[standard | macro].sum()
+    return AsicSpec(
+        cells=max(int(standard.sum()), 1),
+        utilization=float(np.clip(used / (width * height), 0.01, 0.97)),
+        aspect=float(np.clip(width / height, 0.01, 100)),
+        macros=min(int(macro.sum()), 10_000),
+        macro_share=float(np.clip(area[macro].sum() / max(used, 1e-9), 0.01, 0.8)),
+        macro_spread=float(min(np.log(area[macro] + 1e-9).std(), 3)) if macro.any() else 1,
+        fixed_macros=bool(design.fixed[macro].sum() > design.macro.sum()),
+        pads=int((design.fixed & ~macro & wired).sum()),
+    )
+
+
 def _floorplan(spec: AsicSpec, random: np.random.Generator) -> Design:
     """Standard cells, macros and pads, in that order, with no nets yet. What has to be placed is legal."""
     widths = random.choice(_WIDTHS, spec.cells, p=_WIDTH_SHARES)

@@ -1,5 +1,6 @@
 """What a generated design should be like."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from netlist_io.errors import InputError
@@ -33,7 +34,22 @@ class AsicSpec:
             "pads": (0, 1_000_000),
             "seed": (0, 2**63),
         }
-        for name, (low, high) in limits.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(f"{name} is {value}; choose a value from {low} to {high}")
+        _check(self, limits)
+
+
+@dataclass(frozen=True)
+class FpgaSpec:
+    like: str  # a folder with a device, and perhaps cells, regions and cascades
+    cells: int | None = None  # by default the folder's, or as many as in the contest
+    rent: float | None = None  # by default one of the contest's
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check(self, {"cells": (100, MOST_CELLS), "rent": (0.1, 0.95), "seed": (0, 2**63)})
+
+
+def _check(spec: object, limits: Mapping[str, tuple[float, float]]) -> None:
+    for name, (low, high) in limits.items():
+        value = getattr(spec, name)
+        if value is not None and not low <= value <= high:
+            raise InputError(f"{name} is {value}; choose a value from {low} to {high}")

@@ -114,10 +114,15 @@ def build_problem(features: Features, density: float = 1.0) -> Problem:
     """`density` is the share of the free area that standard cells should fill; it is raised if they do not fit."""
     design, cells, rules = features.design, features.hierarchy.cells, features.design.constraints
     macro, core = design.macro[cells], design.core
-    size = np.maximum(design.size[cells], [design.rows.pitch.min(), design.rows.height.min()])
+    site = np.array([design.rows.pitch.min(), design.rows.height.min()])
+    size = design.size[cells] if design.fpga else np.maximum(design.size[cells], site)  # Only there are sites shared.
     unit = float(size[macro == macro.all()].prod(1).mean() ** 0.5)
     extent, size = (core[2:] - core[:2]) / unit, size / unit
-    side = max(_BIN_SIDE, (extent.prod() / (_MOST_BINS_PER_CELL * len(cells) + 1024)) ** 0.5)
+    side = max(
+        _BIN_SIDE,
+        site.prod() ** 0.5 / unit if design.fpga else 0,
+        (extent.prod() / (_MOST_BINS_PER_CELL * len(cells) + 1024)) ** 0.5,
+    )
     bins = np.array([fft.next_fast_len(int(n), real=True) for n in np.clip(extent / side, _FEWEST_BINS, 4096)])
     field, capacity = _fields(design, cells, bins)
     free = capacity.sum((1, 2)) * (extent / bins).prod()
@@ -151,12 +156,13 @@ def centre_bounds(boxes: Array, size: Array) -> tuple[Array, Array]:
 
 def _fields(design: Design, cells: Array, bins: Array) -> tuple[Array, Array]:
     """Each cell's density field, and the fields' capacities. Each resource has one in every fence, and one outside."""
-    rules, zones = design.constraints, free_zones(design, design.obstacles)
+    rules = design.constraints
     region, resource = rules.region[cells], rules.resource[cells]
     fence = np.where(np.append(rules.regions.kind, GUIDE)[region] == FENCE, region, NONE)
     first, field = distinct(resource, fence)
-    masks = ((zones.segments.resource == resource[k]) & (zones.fence() == fence[k]) for k in first)
-    return field, np.stack([coverage(zones.segments.boxes[mask], design.core, bins).clip(0, 1) for mask in masks])
+    zones = {r: free_zones(design, design.obstacles, design.rows[design.rows.resource == r]) for r in resource[first]}
+    boxes = (zones[resource[k]].segments.boxes[zones[resource[k]].fence() == fence[k]] for k in first)
+    return field, np.stack([coverage(free, design.core, bins).clip(0, 1) for free in boxes])
 
 
 def _share_out(area: Array, inflation: Array, field: Array, free: Array) -> tuple[Array, Array]:

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from netlist_io.design import FLIPPED, MIRRORED, TOLERANCE, Array, Design, Placement, Rows, turn
-from netlist_io.geometry import starts
 from netlist_io.sites import row_under, sites_needed
 from placer_plugin.legalize import zones_around_macros
-from placer_plugin.refine.mirror import LARGEST_NET, mirror_macros
-from placer_plugin.refine.tiles import LANE, Layout, Nets, anneal_tile
+from placer_plugin.refine.mirror import mirror_macros
+from placer_plugin.refine.nets import Nets, nets_of
+from placer_plugin.refine.tiles import LANE, Layout, anneal_tile
 
 _MOVES, _LEAST_TOTAL_MOVES = 400, 4e6
 _CELLS_PER_TILE = 2000
@@ -51,7 +50,7 @@ def refine(
     # Cells move only among sites of one kind, where they keep their width in sites and their regions.
     site_kinds = np.column_stack([segments.pitch, segments.height, segments.resource, zones.zone])
     kind = np.unique(site_kinds, axis=0, return_inverse=True)[1].ravel()
-    nets, random = _nets(design, placement), np.random.default_rng(seed)
+    nets, random = nets_of(design, placement), np.random.default_rng(seed)
     claim = claim if claim is not None and claim.max() > _SLACK else None
     with ThreadPoolExecutor(threads) as pool:
         for k in np.unique(kind[home]):
@@ -69,24 +68,6 @@ def refine(
                 annealer.orientations(),
             )
     return mirror_macros(design, placement)
-
-
-def _nets(design: Design, placement: Placement) -> Nets:
-    degree = np.diff(design.net_start)
-    kept = (degree > 1) & (degree <= LARGEST_NET) & (design.net_weight > 0)
-    start, pins = starts(degree[kept]), kept[design.pin_net]
-    offset = design.turned_pin_offsets(design.placed(placement.xy, placement.orientation * design.macro))
-    links = np.ones(start[-1], bool), design.pin_cell[pins], start
-    by_cell = sparse.csr_array(links, (kept.sum(), design.cells)).tocsc()
-    by_cell.sum_duplicates()
-    return Nets(
-        start=start,
-        pin_cell=design.pin_cell[pins].astype(np.uint32),
-        pin_offset=offset[pins].astype(np.float32),
-        weight=design.relative_net_weight[kept].astype(np.float32),
-        cell_start=by_cell.indptr.astype(np.int32),
-        cell_nets=by_cell.indices.astype(np.uint32),
-    )
 
 
 class _Annealer:

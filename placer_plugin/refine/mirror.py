@@ -5,8 +5,8 @@ import numpy as np
 from netlist_io.design import FLIPPED, MIRRORED, Array, Design, Placement
 from netlist_io.geometry import starts
 from netlist_io.jit import kernel
+from placer_plugin.refine.nets import LARGEST_NET
 
-LARGEST_NET = 300  # pins; a local move hardly ever changes a larger net's box
 _PASSES = 3
 
 

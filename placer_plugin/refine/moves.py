@@ -11,12 +11,12 @@ import numpy as np
 
 from netlist_io.design import Array
 from netlist_io.jit import body, f32, i64, u64
-from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, store, total, where_at_least
+from placer_plugin.quad import Quad, larger, load, quad, splat, store, total, where_at_least
+from placer_plugin.refine.nets import measure
 
 GAP, WALL = -1, -2  # what `Tile.owner` holds where no movable cell is
 ROW_REACH = 2  # A cell jumps at most this many rows; as many rows of wall surround a tile.
 MOST_MOVED = 8  # cells in one move
-FAR = f32(-1e30)
 
 
 class Tile(NamedTuple):
@@ -55,19 +55,6 @@ class Shift(NamedTuple):
     distance: Quad
     turn: Quad  # 1 in the lanes of y if they turn over
     mirror: int  # the cell that is also mirrored, or GAP
-
-
-@body
-def measure(tile: Tile, net: int) -> Quad:
-    """Bring the net's extremes up to date, and return how they changed."""
-    first = second = splat(FAR)
-    for pin in range(tile.pin_start[net], tile.pin_start[net + 1]):
-        at = load(tile.pins, 4 * pin)
-        first, second = larger(first, at), larger(second, smaller(first, at))
-    change = first - load(tile.extremes, 8 * net)
-    store(tile.extremes, 8 * net, first)
-    store(tile.extremes, 8 * net + 4, second)
-    return change
 
 
 @body

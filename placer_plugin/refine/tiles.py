@@ -10,23 +10,11 @@ import numpy as np
 
 from netlist_io.design import Array
 from netlist_io.jit import body, f32, i64, kernel, u32, u64
-from placer_plugin.quad import larger, load, point, quad, splat, store
-from placer_plugin.refine.moves import FAR, GAP, MOST_MOVED, ROW_REACH, WALL, Tile, measure, try_move
+from placer_plugin.refine.moves import GAP, MOST_MOVED, ROW_REACH, WALL, Tile, try_move
+from placer_plugin.refine.nets import EXPONENTIAL, Nets, cut_nets, measure, next_random
 
 LANE = 2**32  # A site's key is its lane times this, plus its number in the lane.
 _CLAIM_STEPS = 16  # to a site
-_EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
-
-
-class Nets(NamedTuple):
-    """Pin offsets are from the cell's centre."""
-
-    start: Array
-    pin_cell: Array
-    pin_offset: Array
-    weight: Array
-    cell_start: Array  # into `cell_nets`
-    cell_nets: Array  # each cell's distinct nets
 
 
 class Layout(NamedTuple):
@@ -80,51 +68,6 @@ def _cut_sites(layout: _Sites, lane: int, lanes: int, column: int, columns: int,
 
 
 @kernel
-def _cut_nets(
-    nets: Nets, xy: Array, facing: Array, cells: Array, local_cell: Array, local_net: Array
-) -> tuple[Array, ...]:
-    """The netlist part of a `Tile`. Both `local_` arrays are scratch, all -1 before and after."""
-    link_start = np.zeros(len(cells) + 1, np.uint32)
-    for k in range(len(cells)):
-        local_cell[cells[k]] = k
-        link_start[k + 1] = link_start[k] + nets.cell_start[cells[k] + 1] - nets.cell_start[cells[k]]
-    most = i64(link_start[-1])
-    links, next_link, met = np.zeros((most, 2), np.uint32), link_start.copy(), np.zeros(most, np.uint32)
-    pin_start, weight = np.zeros(most + 1, np.uint32), np.zeros(most, np.float32)
-    pins, count, used = np.empty((2 * most, 4), np.float32), 0, 0
-    for cell in cells:
-        for net in nets.cell_nets[nets.cell_start[cell] : nets.cell_start[cell + 1]]:
-            if local_net[net] >= 0:
-                continue
-            local_net[net], met[count], weight[count] = count, net, nets.weight[net]
-            outside = used
-            store(pins, 4 * outside, splat(FAR))
-            used += 1
-            for pin in range(nets.start[net], nets.start[net + 1]):
-                k, slot = local_cell[nets.pin_cell[pin]], outside
-                if k >= 0 and next_link[k] > link_start[k] and links[next_link[k] - 1, 0] == count:
-                    slot = i64(links[next_link[k] - 1, 1])  # A cell's pins on one net merge into their box.
-                elif k >= 0:
-                    slot, links[next_link[k], 0], links[next_link[k], 1] = used, count, used
-                    store(pins, 4 * slot, splat(FAR))
-                    next_link[k] += 1
-                    used += 1
-                at = point(xy, nets.pin_cell[pin]) + point(nets.pin_offset, pin) * load(facing, 4 * nets.pin_cell[pin])
-                store(pins, 4 * slot, larger(load(pins, 4 * slot), at))
-            count += 1
-            pin_start[count] = used
-    lean = np.empty((used, 4), np.float32)
-    for k, cell in enumerate(cells):
-        local_cell[cell] = -1
-        for slot in links[link_start[k] : link_start[k + 1], 1]:
-            opposite = quad(pins[slot, 2], pins[slot, 3], pins[slot, 0], pins[slot, 1])
-            store(lean, 4 * slot, 2 * point(xy, cell) + opposite - load(pins, 4 * slot))
-    for net in met[:count]:
-        local_net[net] = -1
-    return link_start, links, pin_start[: count + 1], pins, lean, weight[:count]
-
-
-@kernel
 def _sweep(tile: Tile, sweeps: int, span: int, hot: float, cold: float, seed: int) -> None:
     for net in range(len(tile.weight)):
         measure(tile, u32(net))
@@ -132,8 +75,8 @@ def _sweep(tile: Tile, sweeps: int, span: int, hot: float, cold: float, seed: in
     for sweep in range(sweeps):
         temperature = f32(hot + (cold - hot) * (sweep + 1) / sweeps)
         for cell in range(len(tile.site)):
-            state = state * u64(6364136223846793005) + u64(1442695040888963407)
-            allowance = temperature * _EXPONENTIAL[state >> u64(54)]
+            state = next_random(state)
+            allowance = temperature * EXPONENTIAL[state >> u64(54)]
             try_move(tile, cell, i64(state >> u64(32)), span, allowance)
 
 
@@ -175,7 +118,7 @@ def anneal_tile(
         found,
     )
     rank, site, row = found[:, :count]
-    link_start, links, pin_start, pins, lean, weight = _cut_nets(
+    link_start, links, pin_start, pins, lean, weight = cut_nets(
         nets, layout.xy, layout.facing, layout.cell[rank], local_cell, local_net
     )
     rows = np.arange(lane - ROW_REACH, lane + lanes + ROW_REACH).clip(0, len(layout.lane_xy) - 1)

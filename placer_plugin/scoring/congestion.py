@@ -8,7 +8,7 @@ from netlist_io.design import Array, Design, Placement
 from netlist_io.geometry import coverage
 from placer_plugin.scoring.wirelength import net_boxes
 
-_BIN_ROWS = 10
+_BIN_ROWS, _FPGA_BIN_ROWS = 10, 4
 _MOST_BINS = 2048  # each way
 _LARGEST_NET = 100  # pins; a larger one is a clock or a reset, which gets a tree of its own
 _PEAK_SHARE = 0.02
@@ -17,7 +17,8 @@ _PEAK_SHARE = 0.02
 def demand(design: Design, placement: Placement) -> Array:
     """(bins, bins), bottom row first: wire length per area, on a grid over the core."""
     extent, degree = design.core[2:] - design.core[:2], np.diff(design.net_start)
-    bins = min(max(round(extent.prod() ** 0.5 / (_BIN_ROWS * design.rows.height.min())), 1), _MOST_BINS)
+    side = (_FPGA_BIN_ROWS if design.fpga else _BIN_ROWS) * design.rows.height.min()
+    bins = min(max(round(extent.prod() ** 0.5 / side), 1), _MOST_BINS)
     boxes = net_boxes(design, placement)[(degree >= 2) & (degree <= _LARGEST_NET)]
     span, middle = boxes[:, 2:] - boxes[:, :2], (boxes[:, :2] + boxes[:, 2:]) / 2
     size = np.maximum(span, extent / bins)

@@ -7,19 +7,29 @@ import numpy as np
 from netlist_io.design import FENCE, FIRST_SIDEWAYS, GUIDE, NONE, TOLERANCE, Array, Design, Placement
 from netlist_io.geometry import areas, overlapping_others, overlaps, uncovered
 from netlist_io.sites import free_segments, row_under
+from placer_plugin.scoring import fpga
 
 Violations = dict[str, dict[str, Any]]
 
 
-def violations(design: Design, placement: Placement) -> Violations:
+def violations(design: Design, placement: Placement, *, macros_only: bool = False) -> Violations:
     """For each rule that is broken, the `count` of cells that break it and the name of the `first`."""
+    broken = (
+        fpga.broken_rules(design, placement, macros_only=macros_only)
+        if design.fpga
+        else _broken_rules(design, placement, macros_only)
+    )
+    return {kind: {"count": len(c), "first": design.cell_names[c[0]]} for kind, c in broken.items() if len(c)}
+
+
+def _broken_rules(design: Design, placement: Placement, macros_only: bool) -> dict[str, Array]:
     missing = np.isnan(placement.xy.sum(1))
     moved = (abs(placement.xy - design.given.xy) > TOLERANCE).any(1)
     moved |= placement.orientation != design.given.orientation
-    cells = np.flatnonzero(~design.fixed & ~missing)
+    cells = np.flatnonzero((design.macro if macros_only else ~design.fixed) & ~missing)
     missing[design.loose_pins] = moved[design.loose_pins] = False
     boxes = design.boxes(placement)[cells]
-    broken = {
+    return {
         "missing_cell": np.flatnonzero(missing),
         "fixed_moved": np.flatnonzero(design.fixed & ~missing & moved),
         **_off_rows(design, cells, boxes, placement.orientation[cells]),
@@ -31,7 +41,6 @@ def violations(design: Design, placement: Placement) -> Violations:
         "one_site_gap": _beside_one_site_gaps(design, cells, boxes),
         "group_broken": _out_of_formation(design, placement),
     }
-    return {kind: {"count": len(c), "first": design.cell_names[c[0]]} for kind, c in broken.items() if len(c)}
 
 
 def _sticks_out(boxes: Array, outline: Array) -> Array:
@@ -51,7 +60,7 @@ def _off_rows(design: Design, cells: Array, boxes: Array, orientation: Array) ->
     site, stance = (boxes[:, 0] - rows.x) / rows.pitch, rules.stances[rules.footing[cells], rows.kind]
     foreign = (stance == NONE) | (~macro & (rows.resource != rules.resource[cells]))
     turned = (orientation >= FIRST_SIDEWAYS) & ~macro
-    if design.origin:  # Bookshelf does not tie a cell's orientation to its row's.
+    if design.lefdef:  # Bookshelf does not tie a cell's orientation to its row's.
         # A cell with the same rail on both edges may stand either way up.
         either_way = macro & (rules.stances[rules.footing[cells]].max(1) <= 0)
         turned |= on_row & ~foreign & ~either_way & ((orientation ^ stance) & 1 > 0)

@@ -89,7 +89,7 @@ def test_rows_are_inferred_from_placed_cells_and_fillers(read):
     cells = ["a INV + PLACED ( 300 500 ) S", "b INV + PLACED ( 900 2500 ) N", "f FILL3 + PLACED ( 1700 4500 ) FS"]
     design = read(def_text(cells, floor=""))
     assert design.core.round(6).tolist() == [0.3, 0.5, 2.3, 6.5]
-    assert design.origin.plan.flipped[design.rows.kind].tolist() == [1, 0, 1]
+    assert design.lefdef.plan.flipped[design.rows.kind].tolist() == [1, 0, 1]
 
 
 @pytest.mark.parametrize(("utilization", "aspect"), [(0.6, 1), (0.9, 3)])
@@ -108,8 +108,8 @@ def test_verilog_gives_the_cells_and_nets_and_the_floorplan_the_rest(save, lef):
     assert design.cell_names.tolist() == ["a", "m", "t", "in", "out"]
     assert design.loose_pins.tolist() == [4]
     pins = design.pin_net == design.net_names.tolist().index("d[1]")
-    assert design.origin.pin_names[pins].tolist() == ["Y", "D[1]"]
-    assert design.origin.removed_fillers == {"FILL2": 1, "FILL3": 1}
+    assert design.lefdef.pin_names[pins].tolist() == ["Y", "D[1]"]
+    assert design.lefdef.removed_fillers == {"FILL2": 1, "FILL3": 1}
 
 
 def test_a_file_of_net_weights(read, save):

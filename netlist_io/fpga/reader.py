@@ -1,0 +1,126 @@
+"""Read an FPGA design's folder, or a placement for one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from netlist_io import files, names
+from netlist_io.design import NONE, Array, Design, Placement
+from netlist_io.fpga import constraints
+from netlist_io.fpga.assembly import Cells, Nets, assemble
+from netlist_io.fpga.device import MAX_SIDE, MAX_SLOTS, Device, read_device
+from netlist_io.fpga.folder import Folder, FpgaFile
+from netlist_io.netlist import distinct
+
+_UNKNOWN_CELL = "unknown cell {}; add it to the .nodes file or correct the name"
+
+
+def is_fpga(path: Path) -> bool:
+    """Whether a folder, or that of an `.aux` file, holds an FPGA's sites."""
+    scl = Folder(path).find(".scl") if path.is_dir() or files.find(path) else None
+    return scl is not None and b"SITEMAP" in files.read_bytes(scl).upper()
+
+
+def read_design(path: Path) -> Design:
+    folder = Folder(path)
+    device = read_device(folder)
+    nets = folder.need(".nets", "add it, or make a netlist for this device with `generate --like`")
+    cells, index = read_cells(folder, device)
+    design = assemble(folder.path.resolve().name, device, cells, _read_nets(nets, index))
+    unread = filter(None, map(folder.find, (".aux", ".wts", ".macros", ".cascade_shape")))
+    return replace(design, sources=(*folder.opened, *unread))
+
+
+def read_cells(folder: Folder, device: Device) -> tuple[Cells, dict[str, int]]:
+    nodes = folder.need(".nodes")
+    first = nodes.need_words(np.arange(len(nodes.first)), 2, 2, "cell type")
+    if not len(first):
+        raise nodes.error("lists no cell. Is the file truncated?")
+    cell_names = nodes.text(first)
+    index = names.index_of(cell_names)
+    if len(index) < len(first):
+        nodes.refuse(names.repeats(cell_names), first, "cell {} is listed twice; remove one of the lines")
+    example, cell_type = distinct(nodes.word[first + 1])
+    types = nodes.text(first[example] + 1).tolist()
+    if unknown := [name for name in types if name not in device.primitives]:
+        cause = f"the library and the device's RESOURCES lack {names.listed(unknown)}; add or replace these types"
+        raise nodes.error(cause, first[example[types.index(unknown[0])]])
+    place = np.full((len(first), 3), np.nan)
+    if pl := folder.open(".pl"):
+        tokens, places = fixed_places(pl)
+        cells = pl.look_up(tokens, index)
+        pl.refuse(cells == NONE, tokens, _UNKNOWN_CELL)
+        place[cells] = places
+    file, region = folder.open(".regions"), np.full(len(first), NONE, np.int32)
+    regions, members, their_region = constraints.read_regions(file, device)
+    if file:
+        region[constraints.member_cells(file, members, index)] = their_region
+    resource = np.array([device.primitives[name].resource for name in types])[cell_type]
+    cascades = constraints.read_cascades(folder.open(".cascade_shape_instances"), cell_names, index, resource)
+    return Cells(cell_names, types, cell_type, place, region, regions, cascades), index
+
+
+def _places(file: FpgaFile) -> tuple[Array, Array, Array]:
+    """Each line's first token, its x, y and BEL, and whether it says FIXED."""
+    first = file.need_words(np.arange(len(file.first)), 3, 5, "cell x y bel [FIXED]")
+    fixed, place = file.spell(first + file.length - 1, "fixed"), np.zeros((len(first), 3))
+    file.refuse(
+        ~np.isin(file.length - fixed, [3, 4]),
+        first,
+        "the line that starts {} is not `cell x y bel [FIXED]`; correct it",
+    )
+    place[:, :2] = file.numbers(first[:, None] + [1, 2], "a coordinate", 16 * MAX_SIDE)
+    place[file.length - fixed == 4, 2] = file.whole_numbers(first[file.length - fixed == 4] + 3, "a BEL", MAX_SLOTS)
+    file.refuse(
+        np.bincount(file.word[first])[file.word[first]] > 1, first, "cell {} is listed twice; remove one of the lines"
+    )
+    return first, place, fixed
+
+
+def fixed_places(file: FpgaFile) -> tuple[Array, Array]:
+    first, place, fixed = _places(file)
+    return first[fixed], place[fixed]
+
+
+def _read_nets(file: FpgaFile, index: dict[str, int]) -> Nets:
+    """A net's count of pins is not checked: some files get it wrong."""
+    opens, ends = (
+        file.spell(file.first, "net") & (file.length == 3),
+        file.spell(file.first, "endnet") & (file.length == 1),
+    )
+    if not opens.any() or not ends[-1]:
+        raise file.error("does not end with a whole net. Is the file truncated?")
+    records = np.flatnonzero(~opens & ~ends)
+    first = file.need_words(records, 2, 2, "cell pin")
+    outside = np.maximum.accumulate(np.where(opens | ends, np.arange(len(opens)), 0))[records]
+    file.refuse(~opens[outside], first, "{} stands outside any net; add `net name count` before it")
+    cells = file.look_up(first, index)
+    file.refuse(cells == NONE, first, _UNKNOWN_CELL)
+    example, pin_name = distinct(file.word[first + 1])
+    return Nets(
+        file.text(file.first[opens] + 1),
+        np.cumsum(opens)[records] - 1,
+        cells,
+        file.text(first[example] + 1).tolist(),
+        pin_name,
+    )
+
+
+def read_placement(path: Path, design: Design) -> Placement:
+    """Fixed cells may be left out, and so may all of a cascade but its first member."""
+    file, source = FpgaFile(files.find(path) or path), design.device_source
+    first, place, _ = _places(file)
+    cells = file.look_up(first, names.index_of(design.cell_names))
+    file.refuse(cells == NONE, first, "unknown cell {}; check the result that belongs to this design")
+    xy, bel, device = design.given.xy.copy(), design.given.bels.copy(), source.device
+    xy[cells], bel[cells] = place[:, :2], place[:, 2]
+    for chain in (chain for cascade in source.cascades for chain in cascade.chains):
+        site = device.site_at(np.nan_to_num(xy[chain[:1]], nan=-1))[0]
+        for below, cell in zip(chain, chain[1:], strict=False):
+            if site == NONE or not np.isnan(xy[cell, 0]):
+                break
+            bel[cell] = (bel[below] + 1) % max(device.slots[site, source.resource[cell]], 1)
+            site = site if bel[cell] else device.above[site]
+            xy[cell] = device.xy[site] if site != NONE else np.nan
+    return Placement(xy, design.given.orientation, bel)

@@ -1,0 +1,144 @@
+"""Write an FPGA placement, the contest's macro placement, or a whole design."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from netlist_io import columns, files
+from netlist_io.design import NONE, Array, Design, Placement
+from netlist_io.errors import OutputError
+from netlist_io.fpga.primitives import CARRY, CLOCK_PINS, MACROS, RESOURCES, SLICE_SLOTS
+from netlist_io.netlist import distinct
+
+MACRO_FILE = "macroplacement.pl"
+_REMARK = "Written by placer-plugin, from Verilog"
+_KINDS = ("nodes", "nets", "wts", "pl", "scl", "lib", "regions", "cascade_shape_instances", "macros", "aux")
+_SHAPE_NAMES = dict(zip(MACROS, ("DSP", "BRAM", "URAM"), strict=True))
+
+
+def companions(pl: Path) -> list[Path]:
+    """A result for Verilog comes with a folder that holds the design in Bookshelf."""
+    return [files.uncompressed(pl).with_suffix("") / f"design.{kind}" for kind in _KINDS]
+
+
+def is_ours(folder: Path) -> bool:
+    """Whether the folder's design, if it has one, came with an earlier result. Any other must not be replaced."""
+    there = (path for kind in _KINDS if (path := files.find(folder / f"design.{kind}")))
+    return all(files.read_bytes(path).startswith(f"# {_REMARK}".encode()) for path in there)
+
+
+def _places(design: Design, placement: Placement, cells: Array) -> Array:
+    return columns.lines(design.cell_names[cells], *placement.xy[cells].T, placement.bels[cells])
+
+
+def write_placement(path: Path, design: Design, placement: Placement, *, macros_only: bool = False) -> None:
+    """The contest's converter takes only a macro's four fields, and only the first member of a cascade."""
+    source, group = design.device_source, design.constraints.group
+    if macros_only or files.uncompressed(path).name.lower() == MACRO_FILE:
+        first = np.isin(source.resource, MACROS) & ((group == NONE) | (group == np.arange(design.cells)))
+        lines = _places(design, placement, first)
+    else:
+        lines = _places(design, placement, np.arange(design.cells))
+        lines[design.fixed] += " FIXED"
+    contents = {path: columns.join(lines)}
+    if source.from_verilog:
+        folder = companions(path)[0].parent
+        contents |= {folder / name: data for name, data in design_files(design, _REMARK).items()}
+        try:
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{folder}: cannot be made: {error.strerror}") from error
+    files.write_together(contents, design.sources)
+
+
+def write_design(folder: Path, design: Design, remark: str) -> Path:
+    """Write the design into the new `folder`, with a remark at the top of each file. Returns the `.aux`."""
+    files.write_folder(folder, design_files(design, remark))
+    return folder / "design.aux"
+
+
+def design_files(design: Design, remark: str) -> dict[str, bytes]:
+    source = design.device_source
+    texts = {
+        "nodes": columns.join(columns.lines(design.cell_names, np.array(source.types, object)[source.cell_type])),
+        "nets": _nets(design),
+        "wts": b"",
+        "pl": columns.join(_places(design, design.given, design.fixed) + " FIXED"),
+        "scl": _scl(design),
+        "lib": _lib(design),
+        "regions": _regions(design),
+        "cascade_shape_instances": _cascades(design),
+        "macros": columns.join(design.cell_names[np.isin(source.resource, MACROS)]),
+        "aux": columns.join(["design : " + " ".join(f"design.{kind}" for kind in _KINDS[:-1])]),
+    }
+    return {f"design.{kind}": columns.join([f"# {remark}"]) + texts[kind] for kind in _KINDS}
+
+
+def _nets(design: Design) -> bytes:
+    source, degree = design.device_source, np.diff(design.net_start)
+    pins = ("\t" + design.cell_names)[design.pin_cell] + (" " + np.array(source.pin_names, object))[source.pin_name]
+    heads = columns.lines("endnet\nnet", np.asarray(design.net_names), degree)
+    text = columns.join(columns.under_heads(heads, design.net_start[:-1], pins), ["endnet"])
+    return text.removeprefix(b"endnet\n")
+
+
+def _scl(design: Design) -> bytes:
+    """The device's file, with a resource for each type that it lacks."""
+    device, resources, offers = design.device_source.device, "", ""
+    named = {
+        device.primitives[name].resource: r
+        for name, r in device.listed.items()
+        if name in device.primitives and r != name
+    }
+    for name in (name for name in design.device_source.types if name not in device.listed):
+        resource, slots, mux, _ = device.primitives[name]
+        if mux or (resource == CARRY and slots == 1):
+            resources, offers = (
+                resources + f"  {name} {name}\n",
+                offers + f"  {name} {SLICE_SLOTS // slots if mux else 2}\n",
+            )
+        else:
+            resources += f"  {named.get(resource, RESOURCES[resource])} {name}\n"
+    text = re.sub(rb"(?im)^(?=[ \t]*END\s+RESOURCES)", resources.encode(), device.scl, count=1)
+    return re.sub(rb"(?im)^(?=[ \t]*FF\s+\d)", offers.encode(), text, count=1)
+
+
+def _lib(design: Design) -> bytes:
+    """The device's file, with the types that it lacks, as far as their pins are used."""
+    source = design.device_source
+    pins = distinct(source.cell_type[design.pin_cell], source.pin_name)[0]
+    lines = [""]
+    for k, name in enumerate(source.types):
+        if name not in source.device.library:
+            lines.append(f"CELL {name}")
+            for pin in pins[source.cell_type[design.pin_cell[pins]] == k]:
+                pin_name = source.pin_names[source.pin_name[pin]]
+                lines.append(
+                    f"  PIN {pin_name} {'OUTPUT' if design.pin_drives[pin] else 'INPUT'}{' CLOCK' * (pin_name in CLOCK_PINS)}"
+                )
+            lines.append("END CELL")
+    return source.device.lib + columns.join(lines)
+
+
+def _regions(design: Design) -> bytes:
+    regions, region, lines = design.constraints.regions, design.constraints.region, []
+    for k, name in enumerate(regions.names):
+        boxes = regions.boxes_of(k)
+        lines += [
+            f"RegionConstraint BEGIN {name} {len(boxes)}",
+            *columns.lines("  rect", *boxes.T),
+            "RegionConstraint END",
+        ]
+    members = columns.lines(" ", design.cell_names[region != NONE], regions.names[region[region != NONE]])
+    mapping = "InstanceToRegionConstraintMapping"
+    return columns.join(lines, [f"{mapping} BEGIN"], members, [f"{mapping} END"]) if lines else b""
+
+
+def _cascades(design: Design) -> bytes:
+    source, lines = design.device_source, []
+    for cascade in source.cascades:
+        (wide, tall), cells = cascade.chains.shape, cascade.chains.ravel()
+        shape = f"{_SHAPE_NAMES[source.resource[cells[0]]]}_CASCADE_{tall}" + f"x{wide}" * (wide > 1)
+        lines += [f"{shape} {tall} {wide} {cascade.name}", "BEGIN", *design.cell_names[cells], "END"]
+    return columns.join(lines)

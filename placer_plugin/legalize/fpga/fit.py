@@ -1,0 +1,48 @@
+"""Whether a design's cells can fit its device and its regions at all."""
+
+import numpy as np
+
+from netlist_io.design import NONE, Array, Design
+from netlist_io.errors import PlacementError
+from netlist_io.fpga.primitives import FF, LUT, RESOURCES
+from netlist_io.netlist import distinct
+from placer_plugin.legalize.fpga.blocks import place_groups
+from placer_plugin.legalize.fpga.seating import Seating
+
+
+def _slots_needed(design: Design, cells: Array) -> Array:
+    """Of each resource, at the least. Flip-flops fill quarters of a slice by enable, and halves by clock and reset."""
+    source = design.device_source
+    needed = np.bincount(source.resource[cells], (source.own_slots * ~source.mux)[cells], len(RESOURCES))
+    flops = cells & (source.resource == FF)
+    first, control_set = distinct(source.half_set[flops], source.enable[flops])
+    quarters = np.bincount(source.half_set[flops][first], np.ceil(np.bincount(control_set) / 4))
+    needed[FF] = 8 * np.ceil(quarters / 2).sum()
+    return needed
+
+
+def utilization(design: Design) -> float:
+    """The larger of the shares of LUT pairs and of flip-flop slots that single cells would take."""
+    source = design.device_source
+    cells, slots = np.bincount(source.resource[~source.mux], minlength=2), source.device.slots.sum(0)
+    return float(min(max(2 * cells[LUT] / slots[LUT], cells[FF] / slots[FF]), 1))
+
+
+def check_fit(design: Design) -> None:
+    """Refuse, before any work, a design that plainly has no legal placement."""
+    seating, rules = Seating(design), design.constraints
+    open_to, slots = seating.search.open_to, design.device_source.device.slots
+    for region in (NONE, *range(len(rules.regions))):
+        within = ~(open_to & ~open_to[region]).any(1)  # The members of these regions must be in this one too.
+        needed, there = _slots_needed(design, within[rules.region]), slots[open_to[region]].sum(0)
+        for resource in np.flatnonzero(needed > there)[:1]:
+            amounts = f"{needed[resource]:,.0f} {RESOURCES[resource]} slots and has {there[resource]:,}"
+            if region == NONE:
+                raise PlacementError(
+                    f"{design.name}: the device needs {amounts}; use a larger one, or fewer such cells"
+                )
+            name = rules.regions.names[region]
+            raise PlacementError(
+                f"{design.name}: region {name!r} cannot hold its cells: it needs {amounts}; enlarge it"
+            )
+    place_groups(seating, np.zeros((design.cells, 2)))
