@@ -166,7 +166,7 @@ def generate(out: FileName, *, count: int = 1, like: Design | FileName | None = 
         made = (generators.generate_fpga(generators.FpgaSpec(str(like), **spec | {"seed": seed})) for seed in seeds)
         return [fpga.write_design(Path(out) / design.name, design, _GENERATED) for design in made]
     first = generators.AsicSpec() if like is None else generators.spec_like(read(like))
-    made = (generators.generate_asic(replace(first, **spec | {"seed": seed})) for seed in seeds)
+    made = (generators.generate_asic(replace(replace(first, **spec), seed=seed)) for seed in seeds)
     return [bookshelf.write_design(Path(out) / design.name, design) for design in made]
 
 

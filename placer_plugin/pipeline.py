@@ -54,6 +54,7 @@ def _place_globally(
         seed=options.seed,
         threads=threads,
         routability=bool(options.routability),
+        macros_only=options.stage == "macros",
         after_loop=partial(progress, "network"),
     )
     with timed(seconds, "network"):

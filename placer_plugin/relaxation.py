@@ -17,7 +17,6 @@ from netlist_io.netlist import distinct
 from netlist_io.sites import free_segments
 from placer_plugin.rigid import Merged, merge_groups
 
-
 _PAIRS_BY_INPUTS = np.array([0.5, 0.5, 0.55, 0.7, 0.95, 1, 1])  # what a LUT takes, on average, once packed
 _FF_WASTE = 1.3  # Control sets leave slots empty.
 _LARGEST_NET = 3000  # pins; a larger net spans the whole design wherever its cells are

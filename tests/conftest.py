@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 from placer_plugin.generators import AsicSpec, generate_asic
-from tests import library
+from tests import devices, library
 from tests.designs import TINY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -43,3 +43,24 @@ def save(tmp_path):
 @pytest.fixture
 def lef(save):
     return [save("cells.lef", library.CELLS + library.FILL1), save("tech.lef", library.TECH)]
+
+
+@pytest.fixture
+def fpga(tmp_path):
+    """Writes the small FPGA design, with any file's text replaced or, if None, left out. Returns its folder."""
+
+    def write(**replaced):
+        folder = tmp_path / "chip"
+        folder.mkdir(exist_ok=True)
+        for kind, text in ({"scl": devices.SCL, "lib": devices.LIB} | devices.SMALL | replaced).items():
+            (folder / f"design.{kind}").unlink(missing_ok=True)
+            if text is not None:
+                (folder / f"design.{kind}").write_bytes(text.encode())
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def device(fpga):
+    return fpga(**dict.fromkeys(devices.SMALL))

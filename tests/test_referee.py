@@ -60,3 +60,12 @@ def test_def_results_from_def_and_from_verilog(name, tmp_path):
         assert (result.report["hpwl"], result.report["rudy"]) == pytest.approx(
             (verdict["hpwl"], verdict["rudy"]), abs=1e-5
         )
+
+
+@pytest.mark.parametrize("name", ["FPGA-example1", "mlcad-toy"])
+def test_fpga_results(name, tmp_path):
+    result = placer_plugin.place(SHARED / "designs/fpga" / name)
+    result.write(tmp_path / "out.pl")
+    verdict = referee("fpga", SHARED / "designs/fpga" / name, tmp_path / "out.pl")
+    assert verdict["legal"]
+    assert result.report["hpwl_weighted"] == pytest.approx(verdict["hpwl_weighted"])

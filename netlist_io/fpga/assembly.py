@@ -42,7 +42,9 @@ def site_rows(device: Device, resource: int) -> Rows:
     order = np.lexsort((x, y))
     x, y = x[order], y[order]
     first = np.flatnonzero((np.diff(x, prepend=-2) != 1) | (np.diff(y, prepend=-1) != 0))
-    rows = Rows.uniform(1.0 * x[first], 1.0 * y[first], *np.ones((2, len(first))), np.diff(first, append=len(x)))
+    rows = Rows.uniform(
+        1.0 * x[first], 1.0 * y[first], np.ones(len(first)), np.ones(len(first)), np.diff(first, append=len(x))
+    )
     return replace(rows, resource=rows.resource + resource)
 
 

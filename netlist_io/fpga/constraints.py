@@ -81,7 +81,8 @@ def read_cascades(file: FpgaFile | None, cell_names: Array, index: dict[str, int
     """One file may serve many designs, so a cascade with no cell in this one is passed over."""
     cascades, taken = [], set[str]()
     macro_names = cell_names[np.isin(resource, MACROS)].tolist()
-    for head, name, rows, columns, members in listed_cascades(file):
+    for head, name, rows, columns, listed in listed_cascades(file):
+        members = listed
         if file is None or not any(member in index for member in members):
             continue
         if len(members) < rows * columns:  # Some files drop members of tall cascades.

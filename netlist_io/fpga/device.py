@@ -69,11 +69,15 @@ def read_device(folder: Folder) -> Device:
     if not len(ends):
         raise scl.error("has no whole SITEMAP. Is the file truncated, or not an FPGA's?")
     width, height = scl.whole_numbers(
-        scl.need_words(sitemap, 3, 3, "SITEMAP width height") + [1, 2], "the size", MAX_SIDE + 1
+        scl.need_words(sitemap, 3, 3, "SITEMAP width height") + np.array([1, 2]), "the size", MAX_SIDE + 1
     )
     first = scl.need_words(np.arange(sitemap[0] + 1, ends[0]), 3, 3, "x y site")
     xy = scl.whole_numbers(first[:, None] + [0, 1], "a coordinate", MAX_SIDE)
-    scl.refuse((xy >= [width, height]).any(1), first, "the site at x = {} lies outside the SITEMAP's size; correct it")
+    scl.refuse(
+        (xy[:, 0] >= width) | (xy[:, 1] >= height),
+        first,
+        "the site at x = {} lies outside the SITEMAP's size; correct it",
+    )
     offers, listed = _read_blocks(scl, [*range(sitemap[0]), *range(ends[0] + 1, len(scl.first))])
     resource_named = {
         listed[name]: p.resource

@@ -1,6 +1,7 @@
 """Read an FPGA design's folder, or a placement for one."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -117,7 +118,7 @@ def read_placement(path: Path, design: Design) -> Placement:
     xy[cells], bel[cells] = place[:, :2], place[:, 2]
     for chain in (chain for cascade in source.cascades for chain in cascade.chains):
         site = device.site_at(np.nan_to_num(xy[chain[:1]], nan=-1))[0]
-        for below, cell in zip(chain, chain[1:], strict=False):
+        for below, cell in pairwise(chain):
             if site == NONE or not np.isnan(xy[cell, 0]):
                 break
             bel[cell] = (bel[below] + 1) % max(device.slots[site, source.resource[cell]], 1)

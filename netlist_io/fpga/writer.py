@@ -114,9 +114,8 @@ def _lib(design: Design) -> bytes:
             lines.append(f"CELL {name}")
             for pin in pins[source.cell_type[design.pin_cell[pins]] == k]:
                 pin_name = source.pin_names[source.pin_name[pin]]
-                lines.append(
-                    f"  PIN {pin_name} {'OUTPUT' if design.pin_drives[pin] else 'INPUT'}{' CLOCK' * (pin_name in CLOCK_PINS)}"
-                )
+                use = "OUTPUT" if design.pin_drives[pin] else "INPUT CLOCK" if pin_name in CLOCK_PINS else "INPUT"
+                lines.append(f"  PIN {pin_name} {use}")
             lines.append("END CELL")
     return source.device.lib + columns.join(lines)
 

@@ -100,7 +100,7 @@ def _made_up(folder: Folder, device: Device, random: np.random.Generator) -> Cel
     shapes = {
         kind: tuple(rows for name, rows in listed if mark in name) for kind, mark in ((DSP, "DSP"), (BRAM, "BRAM"))
     }
-    cascades, loose = [], np.isin(resource, (LUT, FF, *MACROS))
+    cascades, loose = list[Cascade](), np.isin(resource, (LUT, FF, *MACROS))
     for kind, heights in (shapes if listed else _CASCADES[random.integers(len(_CASCADES))]).items():
         tallest = np.bincount(device.xy[device.slots[:, kind] > 0, 0]).max(initial=0)
         for height in heights:

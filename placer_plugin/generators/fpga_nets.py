@@ -1,7 +1,7 @@
 """Nets for FPGA cells, at the statistics of the contests' designs.
 
-The cells lie on a line, and a run of them is a module. Each output draws its fanout, and the size of the module
-that its net spans by Rent's rule. Its sinks are then matched to free input pins inside that module.
+The cells lie on a line, and a run of them is a module. Each output draws its fanout, and each of its sinks the
+size of a module by Rent's rule. The sink is then matched to a free input pin in the driver's module of that size.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from netlist_io.geometry import ragged_range
 DEGREES = {(2, 2): 41.5, (3, 3): 24.4, (4, 4): 13.7, (5, 5): 7.8, (6, 10): 11.0, (11, 20): 1.5, (21, 50): 0.06}
 _FALL_WITHIN_RANGE = 3.5  # the exponent by which larger nets get rarer
 _MODULE_PER_PIN = 3  # A net spans at least this many cells for each of its pins.
+_OPEN_LEVELS = 3
+_CROWDED_LEVELS = 8  # In larger modules a net hardly ever meets a cell that it is on already.
 _REGISTER = 32  # cells in a row whose flip-flops share their controls
 _ENABLED, _RESET = 0.67, 0.37  # shares of the flip-flops
 _CELLS_PER_ENABLE, _FEWEST_ENABLES = 10_000, 8
@@ -70,24 +72,27 @@ def fanouts(count: int, total: int, random: np.random.Generator) -> Array:
 def match_sinks(driver: Array, sink: Array, cells: int, rent: float, random: np.random.Generator) -> Array:
     """The net of each input pin, or NONE. `driver` and `sink` are the positions of the outputs and the inputs."""
     fanout = fanouts(len(driver), len(sink), random)
-    # A net spans more than B cells with probability B ** (rent - 1), which is Rent's rule.
-    smallest = _MODULE_PER_PIN * (fanout + 1)
-    span = smallest * random.uniform(np.minimum(smallest / cells, 1) ** (1 - rent), 1) ** (1 / (rent - 1))
-    top = max(cells - 1, 1).bit_length()
-    waiting, level = random.permutation(ragged_range(fanout)[0]), np.minimum(np.log2(span).round(), top)
+    waiting, top = random.permutation(ragged_range(fanout)[0]), max(cells - 1, 1).bit_length()
+    # A sink lies outside its driver's module of B cells with probability B ** (rent - 1), which is Rent's rule.
+    level = np.ceil(np.log2(1 - random.random(len(waiting))) / (rent - 1))
+    beyond = level > top - _OPEN_LEVELS  # The rule ends where it would ask for more pads than a chip has.
+    level[beyond] = top - random.integers(_OPEN_LEVELS, size=beyond.sum())
+    level = np.maximum(level, np.log2(_MODULE_PER_PIN * (fanout + 1)).round()[waiting]).clip(max=top)
     free, net = random.permutation(len(sink)), np.full(len(sink), NONE)
     for size in [*range(2, top + 1), top, top]:  # What finds no pin in its module tries the next larger one.
-        due = np.flatnonzero(level[waiting] <= size)
+        due = np.flatnonzero(level <= size)
         due = due[np.argsort(driver[waiting[due]] >> size, kind="stable")]
         free = random.permutation(free)
         free = free[np.argsort(sink[free] >> size, kind="stable")]
         module, rank = ragged_range(np.bincount(driver[waiting[due]] >> size))
         first, last = (np.searchsorted(sink[free] >> size, module, side) for side in ("left", "right"))
         due, pin = due[first + rank < last], (first + rank)[first + rank < last]
-        once = np.unique(waiting[due] * cells + sink[free[pin]], return_index=True)[1]
+        links, once = np.unique(waiting[due] * cells + sink[free[pin]], return_index=True)
+        if size <= _CROWDED_LEVELS:
+            once = once[~np.isin(links, (net * cells + sink)[net != NONE], assume_unique=True)]
         once = once[driver[waiting[due[once]]] != sink[free[pin[once]]]]
         net[free[pin[once]]] = waiting[due[once]]
-        waiting, free = np.delete(waiting, due[once]), np.delete(free, pin[once])
+        waiting, level, free = np.delete(waiting, due[once]), np.delete(level, due[once]), np.delete(free, pin[once])
     return net
 
 

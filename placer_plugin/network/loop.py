@@ -44,12 +44,14 @@ def run_loops(
     seed: int,
     threads: int,
     routability: bool = False,
+    macros_only: bool = False,
     after_loop: Callable[[float], None] | None = None,
 ) -> GlobalPlacement:
     """Place in exactly `loops` loops, or in as many as the design turns out to need.
 
     `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
     so that the standard cells can still arrange themselves around them. `after_loop` is told the progress.
+    With `macros_only`, the run ends once all macros are pinned.
     """
     random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(problem)
     inputs.clear()
@@ -83,6 +85,8 @@ def run_loops(
             xy = settled()
             pinned[problem.cells] |= pace.next_wave()
             state.pin(pinned[problem.cells], problem.centres(xy))
+            if macros_only and pinned.sum() == problem.features.design.macro.sum():
+                status = pacing.FINISHED
         if after_loop:
             after_loop(min(float(pace.progress), 1))
     claim = np.ones(problem.features.design.cells)

@@ -15,7 +15,6 @@ from placer_plugin.legalize.fpga.slices import slices_of
 from placer_plugin.refine.nets import cut_nets, nets_of
 from placer_plugin.refine.slice_moves import SliceTile, sweep
 
-
 _TILE = np.array([22, 13])  # sites
 _MOVES_PER_ROUND = 25  # for each cell
 _HEAT, _COLD = 0.8, 0.2  # the first temperature; the last round's as a share of it

@@ -57,7 +57,7 @@ def _too_many_inputs(inputs: Array, luts: Array, site: Array, slot: Array) -> Ar
 
 
 def _out_of_formation(design: Design, members: Array, site: Array, slot: Array) -> Array:
-    """Judges the order of cascades and carry chains. Which LUTs sit beside a carry or a mux is left to Vivado's rules."""
+    """Judges the order of cascades and carry chains. Which LUTs sit beside a carry or a mux is not judged."""
     source, slots = design.device_source, design.device_source.device.slots
     members = members[source.resource[members] != LUT]
     leader, per_site = design.constraints.group[members], slots[site[members], source.resource[members]]

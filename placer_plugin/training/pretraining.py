@@ -7,8 +7,8 @@ from pathlib import Path
 from netlist_io.design import Design
 from netlist_io.errors import InputError
 from netlist_io.files import check_writable
+from placer_plugin import legalize
 from placer_plugin.generators import generate_asic
-from placer_plugin.legalize import check_fit
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.weights import load_model_and_notes, save_model
 from placer_plugin.threads import limited_to
@@ -34,7 +34,7 @@ def pretrain(
             "there is nothing to train on; pass designs with movable cells, or generate some in the recipe"
         )
     for design in designs:
-        check_fit(design)
+        (legalize.fpga if design.fpga else legalize).check_fit(design)
     trained_on = [f"{design.name} ({design.cells} cells)" for design in designs]
     run = hashlib.sha256(repr((recipe, trained_on, seed)).encode()).hexdigest()
     checkpoint = out.with_name(f"{out.name}.{run[:8]}.checkpoint")
@@ -44,11 +44,12 @@ def pretrain(
     with limited_to(threads) as workers:
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
+            chosen = [design for design in designs if stage.fpga or not design.fpga] or designs
             rounds: Iterator[int]
             if stage.method == "evolve":
                 rounds = evolve(
                     network,
-                    designs,
+                    chosen,
                     stage.spreads,
                     stage.rounds,
                     seed=seed + index,
@@ -57,7 +58,7 @@ def pretrain(
                     done=done,
                 )
             else:
-                rounds = align(network, designs, stage.rounds, seed=seed + index)
+                rounds = align(network, chosen, stage.rounds, seed=seed + index)
             for done in rounds:
                 # Gradient steps have optimizer state that a checkpoint lacks, so that stage resumes from its start.
                 if done == stage.rounds:

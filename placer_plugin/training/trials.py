@@ -2,40 +2,46 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
-from netlist_io.design import Array, Design
+from netlist_io.design import Array, Design, Placement
 from netlist_io.errors import PlacementError
+from netlist_io.fpga.source import WEIGHTS
+from placer_plugin.backends import backend_for
 from placer_plugin.features import Features
-from placer_plugin.legalize import legalize_cells, legalize_macros, on_rows
 from placer_plugin.network.inputs import build_inputs
 from placer_plugin.network.loop import run_loops
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.problem import build_problem
-from placer_plugin.refine import refine
-from placer_plugin.scoring import net_lengths
+from placer_plugin.scoring import net_boxes
 
 _QUICK_MOVES = 15  # Enough refinement to forgive what any detailed placer would mend.
 
 
 class Trial:
     def __init__(self, design: Design, architecture: Architecture, seed: int) -> None:
-        self.design, self.problem = design, build_problem(Features(design, seed))
+        self.design, self._backend = design, backend_for(design)
+        self.problem = build_problem(Features(self._backend.design, seed))
         self.inputs = build_inputs(self.problem, architecture.cell_groups, architecture.net_groups)
 
     def run(
         self, network: PlacementNetwork, loops: int, seed: int, after_loop: Callable[[float], None] | None = None
     ) -> Array:
-        settle = partial(legalize_macros, self.design)
+        settle = self._backend.settle_macros
         return run_loops(
             network, self.problem, self.inputs, settle, loops=loops, seed=seed, threads=1, after_loop=after_loop
         ).xy
 
+    def _finish(self, xy: Array, seed: int) -> Placement:
+        legal = self._backend.legalize(xy, "detailed")
+        return self._backend.finish(
+            self._backend.refine(legal, _QUICK_MOVES, seed, 1, None, lambda _: None), "detailed"
+        )
+
     def score(self, network: PlacementNetwork, loops: int, seed: int) -> float:
         """The logarithm of the legal wirelength; infinite if the run fails."""
         try:
-            legal = on_rows(self.design, legalize_cells(self.design, self.run(network, loops, seed)))
+            boxes = net_boxes(self.design, self._finish(self.run(network, loops, seed), seed))
         except PlacementError:
             return math.inf
-        refined = refine(self.design, legal, _QUICK_MOVES, seed, 1)
-        return math.log1p((net_lengths(self.design, refined) * self.design.net_weight).sum())
+        spans = (boxes[:, 2:] - boxes[:, :2]) * (WEIGHTS if self.design.fpga else 1)
+        return math.log1p((spans.sum(1) * self.design.net_weight).sum())
