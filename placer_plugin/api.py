@@ -39,7 +39,7 @@ class Result:
     def write(self, path: FileName) -> None:
         """Write the placement in the format that the suffix names."""
         with timed(self.report["seconds"], "write"):
-            formats.write_result(Path(path), self.design, self.placement, self.fill, self.report["stage"] == "macros")
+            formats.write_result(Path(path), self.design, self.placement, self.fill, self.report["stage"])
 
     def write_report(self, path: FileName) -> None:
         files.write_atomically(Path(path), (json.dumps(self.report, indent=2) + "\n").encode(), self.design.sources)

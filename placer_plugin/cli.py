@@ -40,13 +40,23 @@ def _exit_status(work: Callable[..., int | None], *arguments: Any, **options: An
         return BAD_INPUT
 
 
+def _without_overruled(options: dict[str, Any]) -> dict[str, Any]:
+    """A device and a cell library exclude each other, so the one that is typed sets the other's default aside."""
+    source = click.get_current_context().get_parameter_source
+    typed = {name for name in options if source(name) == click.core.ParameterSource.COMMANDLINE}
+    unset: dict[str, Any] = (
+        {"lef": (), "floorplan": None} if "fpga" in typed else {"fpga": None} if "lef" in typed else {}
+    )
+    return options | {name: value for name, value in unset.items() if name not in typed}
+
+
 def _command(work: Callable[..., int | None]) -> Callable[..., int]:
     @wraps(work)
     def command(**options: Any) -> int:
         from placer_plugin.terminal import compile_notice
 
         with compile_notice():
-            return _exit_status(work, **options)
+            return _exit_status(work, **_without_overruled(options))
 
     return command
 
@@ -100,7 +110,9 @@ def cli(context: click.Context) -> None:
     type=float,
     help=f"Share of the free area that cells fill.  [default: {ROUTABLE_DENSITY} with LEF, else 1]",
 )
-@click.option("--routability/--no-routability", default=None, help="Spread congested spots.  [default: on with LEF]")
+@click.option(
+    "--routability/--no-routability", default=None, help="Spread congested spots.  [default: on with LEF, and on FPGAs]"
+)
 @click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell.")
 @click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap.")
 @click.option("--loops", type=int, help="Loops of ten steps.  [default: as the design needs]")
@@ -114,7 +126,7 @@ def cli(context: click.Context) -> None:
 )
 @_command
 def place(designs: tuple[Path, ...], out: str, report: Path | None, plot: Path | None, **options: Any) -> int:
-    """Place each DESIGN: Verilog, a DEF, or a Bookshelf .aux file or its folder. All Verilog files make one design."""
+    """Place each DESIGN: Verilog, a DEF, a Bookshelf .aux file or its folder, or an FPGA design's folder."""
     from placer_plugin.formats import is_verilog
 
     verilog = [path for path in designs if is_verilog(path)]

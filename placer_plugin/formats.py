@@ -8,7 +8,7 @@ from netlist_io import Design, InputError, OutputError, Placement, bookshelf, fi
 from netlist_io.lefdef.fill import check_fillable
 from netlist_io.lefdef.writer import real_source
 from netlist_io.net_weights import with_net_weights
-from placer_plugin.options import FORMATS, FileName, Reading
+from placer_plugin.options import FORMATS, UNLEGALIZED, FileName, Reading
 
 VERILOG = (".v", ".sv", ".vg", ".gv", ".vm", ".vqm")
 
@@ -85,11 +85,12 @@ def result_files(path: Path, design: Design, fill: bool) -> list[Path]:
     return written
 
 
-def write_result(path: Path, design: Design, placement: Placement, fill: bool, macros_only: bool) -> None:
+def write_result(path: Path, design: Design, placement: Placement, fill: bool, stage: str) -> None:
     result_files(path, design, fill)
-    if design.fpga:
-        write = fpga.write_tcl if files.kind_of(path) == ".tcl" else fpga.write_placement
-        write(path, design, placement, macros_only=macros_only)
+    if design.fpga and files.kind_of(path) == ".tcl":
+        fpga.write_tcl(path, design, placement, macros_only=stage in UNLEGALIZED)
+    elif design.fpga:
+        fpga.write_placement(path, design, placement, macros_only=stage == "macros")
     elif files.kind_of(path) == ".def":
         lefdef.write_def(path, design, placement, with_fillers=fill)
     elif files.kind_of(path) == ".tcl":

@@ -29,7 +29,6 @@ class Hierarchy:
         self._instances = np.bincount(self._parent, minlength=len(name))
         assigns = np.isin(np.arange(len(name)), tables.bundles[tables.bundles[:, 0] == parser.LEFT, 1])
         in_library = np.array([module in cells or module in _SIMULATION_ONLY for module in self.names])
-        # Yosys and Design Compiler keep modules that optimization has emptied. Only a library can tell them from stubs.
         empty = (self._instances == 0) & ~assigns & (self._fault == 0)
         self.leaf = in_library | empty
         self._refuse(self._fault == parser.TRUNCATED)
@@ -50,7 +49,7 @@ class Hierarchy:
 
     def _find_top(self, wanted: str | None) -> int:
         source, name = self._source, self._tables.modules[:, 0]
-        named = np.bincount(self.definition[self.definition != NONE], minlength=len(name)) > 0
+        named = np.isin(np.arange(len(name)), self.definition[~self.leaf[self._parent]])
         for module in np.flatnonzero((self._fault > 0) & ~self.leaf):  # Its instances were not all read.
             mentioned = self._module_of_word[source.word[name[module] + 1 : self._last_token[module] + 1]]
             named[mentioned[(mentioned != NONE) & (mentioned != module)]] = True
@@ -60,7 +59,7 @@ class Hierarchy:
                 known = names.listed(self.names[tops].tolist()) or "none"
                 raise source.error(f"no module is called {wanted!r}; correct --top (candidates: {known})", name[0])
             return self._module_of_word[source.word[name[self.names == wanted][0]]]
-        self._refuse(~named & ~self.leaf)
+        self._refuse(~self.leaf & (~named | (not len(tops))))
         if len(tops) > 1:
             cause = f"{len(tops)} modules could be the top: {names.listed(self.names[tops].tolist())}"
             raise source.error(f"{cause}; choose one with --top", name[tops[1]])

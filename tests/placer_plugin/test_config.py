@@ -43,3 +43,8 @@ def test_a_bad_file_gives_one_line(save, capsys, text, message):
     assert run(["place", "design.v"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_typed_device_sets_the_files_libraries_aside(save, lef, device):
+    save("placer-plugin.toml", 'lef = "*.lef"')
+    assert run(["place", str(save("f.v", "module t; LUT1 l (); endmodule")), "--fpga", str(device)]) == 0
