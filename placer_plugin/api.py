@@ -14,6 +14,7 @@ from netlist_io.fpga.source import WEIGHTS
 from placer_plugin import formats, legalize, scoring, stopwatch
 from placer_plugin.clearance import with_clearances
 from placer_plugin.options import ROUTABLE_DENSITY, FileName, Options, Reading
+from placer_plugin.revision import starting_corners
 from placer_plugin.stopwatch import timed
 
 if TYPE_CHECKING:
@@ -78,6 +79,9 @@ def place(
         legalizer = legalize.fpga if design.fpga else legalize
         legalizer.check_fit(cleared.design)
         full = legalizer.utilization(cleared.design)
+        start, matched = starting_corners(design, Path(chosen.like)) if chosen.like else (None, 0)
+    if chosen.like:
+        design = replace(design, sources=(*design.sources, files.find(Path(chosen.like)) or Path(chosen.like)))
     chosen = _with_defaults(chosen, design, full)
     if before_placing:
         before_placing(design)
@@ -85,7 +89,9 @@ def place(
     if not design.fixed.all():
         with timed(seconds, "import"):
             from placer_plugin.pipeline import run_stages
-        placement, looped = run_stages(cleared.design, chosen, seconds, progress)
+        placement, looped = run_stages(
+            cleared.design, chosen, None if start is None else start - cleared.inset, seconds, progress
+        )
         xy = np.where(design.fixed[:, None], placement.xy, np.round(placement.xy + cleared.inset, _DIGITS))
         placement, run = replace(placement, xy=xy), {key: getattr(looped, key) for key in run}
     with timed(seconds, "check"):
@@ -97,7 +103,7 @@ def place(
     about = {"design": design.name, "stage": chosen.stage, "seed": int(chosen.seed)}
     about |= {"utilization": full, "density": chosen.density, "routability": chosen.routability}
     counts = {"cells": design.cells, "movable": int((~design.fixed).sum()), "nets": design.nets}
-    counts["pins_placed"] = len(design.loose_pins)
+    counts |= {"matched": matched, "pins_placed": len(design.loose_pins)}
     counts["fillers_removed"] = sum(design.lefdef.removed_fillers.values()) if design.lefdef else 0
     return Result(design, placement, about | counts | verdict | run | {"seconds": seconds}, chosen.fill)
 

@@ -1,6 +1,6 @@
 """What differs between rows and an FPGA, on either side of the one loop that both share."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from placer_plugin.refine import refine, refine_slices
 from placer_plugin.relaxation import relax
 from placer_plugin.rigid import merge_groups
 
-Show = Callable[[float], None]
-
 
 class RowBackend:
     def __init__(self, design: Design) -> None:
         self._merged = merge_groups(design)
         self.design = self._merged.design  # as the loop sees it
+
+    def to_loop(self, xy: Array) -> Array:
+        return self._merged.gather(xy)
 
     def settle_macros(self, xy: Array, settled: Array) -> Array:
         return legalize_macros(self.design, xy, settled)
@@ -31,10 +32,10 @@ class RowBackend:
         return self._with_pins_placed(on_rows(design, legalize_cells(design, xy)))
 
     def refine(
-        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None, show: Show
+        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None = None, **how: Any
     ) -> Placement:
         design = self.design.with_loose_pins_at(legal.xy[self.design.loose_pins])
-        return self._with_pins_placed(refine(design, legal, moves, seed, threads, claim=claim, progress=show))
+        return self._with_pins_placed(refine(design, legal, moves, seed, threads, claim=claim, **how))
 
     def finish(self, placement: Placement, stage: str) -> Placement:
         """The placement of the design that this was made for."""
@@ -54,11 +55,14 @@ class FpgaBackend:
         self._relaxed, self._seating = relax(design), fpga.Seating(design)
         self.design = self._relaxed.design
 
+    def to_loop(self, xy: Array) -> Array:
+        return self._relaxed.to_corners(xy)
+
     def settle_macros(self, xy: Array, settled: Array) -> Array:
         """Those that are settled already are nearest to their own sites, so they stay."""
         wishes = self._relaxed.to_sites(xy)
         fpga.place_blocks(self._seating, wishes)
-        return np.where(self.design.macro[:, None], self._relaxed.to_corners(self._seating.placement(wishes).xy), xy)
+        return np.where(self.design.macro[:, None], self.to_loop(self._seating.placement(wishes).xy), xy)
 
     def legalize(self, xy: Array, stage: str) -> Placement:
         seating, device = self._seating, self._seating.source.device
@@ -70,11 +74,11 @@ class FpgaBackend:
         return seating.placement(wishes)
 
     def refine(
-        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None, show: Show
+        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None = None, **how: Any
     ) -> Placement:
         """`legal` must be the last result of `legalize`."""
         claim = None if claim is None else claim[self._relaxed.merged.body]
-        refine_slices(self._seating, moves, seed, threads, claim=claim, progress=show)
+        refine_slices(self._seating, moves, seed, threads, claim=claim, **how)
         fpga.reassign(self._seating, legal.xy)
         return self._seating.placement(legal.xy)
 

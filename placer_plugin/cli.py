@@ -115,6 +115,7 @@ def cli(context: click.Context) -> None:
 )
 @click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell.")
 @click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap.")
+@click.option("--like", type=_PATH, metavar="FILE", help="An earlier revision's result, to stay close to.")
 @click.option("--loops", type=int, help="Loops of ten steps.  [default: as the design needs]")
 @click.option("--model", type=_PATH, help="Weights from `pretrain`.  [default: the shipped model]")
 @click.option("--device", type=click.Choice(DEVICES), default=Options.device, help="Only the CPU is supported.")

@@ -40,6 +40,7 @@ class Options:
     routability: bool | None = None
     padding: int = 0
     fill: bool = False
+    like: FileName | None = None
     loops: int | None = None
     model: FileName | None = None
     device: str = "auto"

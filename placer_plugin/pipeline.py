@@ -19,26 +19,40 @@ from placer_plugin.stopwatch import timed
 from placer_plugin.threads import limited_to
 
 Progress = Callable[[str, float], None]
+_REVISION_WARMTH = 0.6  # An earlier placement is refined already, and heat would only stir it.
 
 
 def run_stages(
-    design: Design, options: Options, seconds: dict[str, float], progress: Progress
+    design: Design, options: Options, start: Array | None, seconds: dict[str, float], progress: Progress
 ) -> tuple[Placement, GlobalPlacement]:
-    """Place a design that has movable cells, up to `options.stage`. Returns that stage's result, and the loop's."""
+    """Place a design that has movable cells, up to `options.stage`. Returns that stage's result, and the loop's.
+
+    `start` is the corners of an earlier placement to stay close to.
+    """
     with limited_to(options.threads) as threads:
         backend = backend_for(design)
-        run = _place_globally(backend, options, threads, seconds, progress)
+        run = _place_globally(
+            backend, options, None if start is None else backend.to_loop(start), threads, seconds, progress
+        )
         with timed(seconds, "legalize"):
             placement = backend.legalize(run.xy, options.stage)
         if options.stage == "detailed":
             with timed(seconds, "refine"):
                 show = partial(progress, "refine")
-                placement = backend.refine(placement, default_moves(design), options.seed, threads, run.claim, show)
+                placement = backend.refine(
+                    placement,
+                    default_moves(design),
+                    options.seed,
+                    threads,
+                    run.claim,
+                    progress=show,
+                    warmth=1 if start is None else _REVISION_WARMTH,
+                )
     return backend.finish(placement, options.stage), run
 
 
 def _place_globally(
-    backend: Backend, options: Options, threads: int, seconds: dict[str, float], progress: Progress
+    backend: Backend, options: Options, start: Array | None, threads: int, seconds: dict[str, float], progress: Progress
 ) -> GlobalPlacement:
     def settle_macros(xy: Array, settled: Array) -> Array:
         with timed(seconds, "legalize"):
@@ -53,6 +67,7 @@ def _place_globally(
         loops=options.loops,
         seed=options.seed,
         threads=threads,
+        start=start,
         routability=bool(options.routability),
         macros_only=options.stage == "macros",
         after_loop=partial(progress, "network"),

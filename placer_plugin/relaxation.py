@@ -38,9 +38,7 @@ class Relaxed:
         return (corners[self.merged.body] + self.merged.offset + self.anchor) / WEIGHTS - 0.5
 
     def to_corners(self, xy: Array) -> Array:
-        corners = np.zeros((self.design.cells, 2))
-        corners[self.merged.body] = (xy + 0.5) * WEIGHTS - self.anchor - self.merged.offset
-        return corners
+        return self.merged.gather((xy + 0.5) * WEIGHTS - self.anchor)
 
 
 def _columns(device: Device, resource: int) -> tuple[Rows, float, float]:

@@ -13,6 +13,12 @@ class Merged:
     body: Array  # for each original cell, its index in `design`
     offset: Array  # of its corner from that cell's
 
+    def gather(self, xy: Array) -> Array:
+        """The corners in `design`, each from one of the original cells'."""
+        corners = np.zeros((self.design.cells, 2))
+        corners[self.body] = xy - self.offset
+        return corners
+
     def expand(self, placement: Placement) -> Placement:
         return Placement(placement.xy[self.body] + self.offset, placement.orientation[self.body])
 

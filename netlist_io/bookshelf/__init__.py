@@ -1,7 +1,16 @@
 """The row-based Bookshelf format."""
 
-from netlist_io.bookshelf.export import companions, write_set
-from netlist_io.bookshelf.reader import read_design, read_placement
+from netlist_io.bookshelf.export import companions, with_input_names, write_set
+from netlist_io.bookshelf.reader import read_design, read_placement, read_places
 from netlist_io.bookshelf.writer import write_design, write_placement
 
-__all__ = ["companions", "read_design", "read_placement", "write_design", "write_placement", "write_set"]
+__all__ = [
+    "companions",
+    "read_design",
+    "read_placement",
+    "read_places",
+    "with_input_names",
+    "write_design",
+    "write_placement",
+    "write_set",
+]

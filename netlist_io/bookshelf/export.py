@@ -8,7 +8,8 @@ import numpy as np
 
 from netlist_io import columns, files, names
 from netlist_io.bookshelf.writer import design_files
-from netlist_io.design import HARD, Array, Constraints, Design, Placement
+from netlist_io.design import HARD, NONE, Array, Constraints, Design, Placement
+from netlist_io.tokens import Syntax, Tokens
 
 # DREAMPlace takes only these characters, wants a letter first, and reserves its keywords in either case.
 _FOREIGN = re.compile(r"[^A-Za-z0-9_,.$\-\[\]/\n]")
@@ -61,3 +62,14 @@ def write_set(pl: Path, design: Design, placement: Placement, scale: float) -> N
     changes = columns.lines(node_names[: design.cells][renamed], design.cell_names[renamed])
     parts[f"{converted.name}.names"] = columns.join(["# Each node that has another name in the input"], changes)
     files.write_together({pl.with_name(name): data for name, data in parts.items()}, design.sources)
+
+
+def with_input_names(design: Design, pl: Path) -> Design:
+    """Undo the renaming of `write_set`, if the `.pl` came from it."""
+    if (path := files.find(companions(pl)[-1])) is None:
+        return design
+    file, cell_names = Tokens(path, Syntax()), design.cell_names.copy()
+    first = file.first[file.length == 2]
+    node = file.look_up(first, names.index_of(cell_names))
+    cell_names[node[node != NONE]] = file.text(first[node != NONE] + 1)
+    return replace(design, cell_names=cell_names)

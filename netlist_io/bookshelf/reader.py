@@ -71,6 +71,13 @@ def read_placement(path: Path, design: Design) -> Placement:
     return _read_places(BookshelfFile(files.find(path) or path), index_of(design.cell_names))[1]
 
 
+def read_places(path: Path) -> tuple[Array, Array]:
+    """The names and corners in a `.pl` file, whatever design it belongs to."""
+    file = BookshelfFile(path)
+    cell_names = file.text(file.first[file.records])
+    return cell_names, _read_places(file, index_of(cell_names))[1].xy
+
+
 def _find_aux(path: Path) -> Path:
     if path.is_dir():
         found = sorted({files.uncompressed(f) for f in path.glob("[!.]*") if files.kind_of(f) == ".aux"})

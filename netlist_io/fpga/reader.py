@@ -79,6 +79,13 @@ def _places(file: FpgaFile) -> tuple[Array, Array, Array]:
     return first, place, fixed
 
 
+def read_places(path: Path) -> tuple[Array, Array]:
+    """The names and sites in a `.pl` file, whatever design it belongs to."""
+    file = FpgaFile(path)
+    first, place, _ = _places(file)
+    return file.text(first), place[:, :2]
+
+
 def fixed_places(file: FpgaFile) -> tuple[Array, Array]:
     first, place, fixed = _places(file)
     return first[fixed], place[fixed]

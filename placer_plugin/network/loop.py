@@ -13,10 +13,12 @@ from placer_plugin.network import pacing
 from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import Problem
+from placer_plugin.network.restart import with_earlier_detail
 from placer_plugin.network.state import State
 from placer_plugin.network.steering import steering_for
 
 _START_NOISE = 0.001  # of the core; it parts cells that the features cannot tell apart
+_RESTART_NOISE = 0.1  # in cells; it parts those that share a site
 
 
 class DivergenceError(PlacementError):
@@ -43,6 +45,7 @@ def run_loops(
     loops: int | None,
     seed: int,
     threads: int,
+    start: Array | None = None,
     routability: bool = False,
     macros_only: bool = False,
     after_loop: Callable[[float], None] | None = None,
@@ -51,16 +54,26 @@ def run_loops(
 
     `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
     so that the standard cells can still arrange themselves around them. `after_loop` is told the progress.
-    With `macros_only`, the run ends once all macros are pinned.
+    With `macros_only`, the run ends once all macros are pinned. With the corners of an earlier placement as its
+    `start`, it pins them at once and takes only the last part of a run.
     """
     random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(problem)
     inputs.clear()
     hidden = network.encoder(inputs)
     offsets, first_weight = network.encoder.starting_point(inputs)
     centres = 0.5 + np.nan_to_num(offsets.numpy()) + _START_NOISE * random.standard_normal(offsets.shape)
-    state = State(problem, centres * problem.extent, random, threads)
+    centres, pinned = centres * problem.extent, np.zeros(problem.features.design.cells, bool)
+    if start is not None:
+        xy, pinned = settle_macros(start, pinned), problem.features.design.macro.copy()
+        centres = problem.centres(xy)
+    noise = 0 if start is None else _RESTART_NOISE * random.standard_normal(offsets.shape)
+    state = State(problem, centres + noise, random, threads, spread_out=start is not None)
     pace = pacing.Pacing(problem, state, planned, loops is None, first_weight)
-    xy, pinned = problem.corners(state.centres), np.zeros(problem.features.design.cells, bool)
+    if start is None:
+        xy = problem.corners(state.centres)
+    else:
+        state.pin(pinned[problem.cells], problem.centres(xy))
+        pace.skip_to_end(loops)
 
     def settled() -> Array:
         # Pinned macros keep their exact corners, which single precision cannot hold.
@@ -91,4 +104,6 @@ def run_loops(
             after_loop(min(float(pace.progress), 1))
     claim = np.ones(problem.features.design.cells)
     claim[problem.cells] = state.size[: state.cells].prod(1) / problem.bare_size.prod(1)
+    if start is not None:
+        state.pin(~pinned[problem.cells], with_earlier_detail(centres, state.centres))
     return GlobalPlacement(settled(), done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]), claim)

@@ -30,6 +30,7 @@ _FRICTION, _COARSE_STEP = 0.05, 0.5
 # may jump far when legalized, and cells need time to get off it. Small ones gain from staying loose longer.
 _MACRO_WAVES = (0.008, 0.3, 0.5), (0, 0.16, 0.68)
 _SLOWEST_PACE, _FALL_THAT_HALVES_PACE = 0.3, 0.002
+_RESTART_PROGRESS, _RESTART_DENSITY_WEIGHT = 0.65, 1.5
 _LONGEST_RUN = 3  # times the plan
 
 
@@ -41,7 +42,7 @@ def planned_loops(problem: Problem) -> int:
 
 class Pacing:
     def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
-        self._state, self._loops, self._adaptive = state, loops, adaptive
+        self._state, self._loops, self._adaptive = state, float(loops), adaptive
         self._bin_side, self._bin_area = problem.pitch.mean(), problem.pitch.prod()
         self._net_weight = state.net_weight.clone()
         self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
@@ -59,6 +60,20 @@ class Pacing:
         state.dials[dials.DENSITY_WEIGHT] = first_weight * (
             _FIRST_DENSITY_WEIGHT * (_UNHURRIED_START if adaptive else 1) / area.sum()
         )
+
+    def skip_to_end(self, loops: int | None) -> None:
+        """For cells that are spread out already, with their macros pinned. `loops` is how many are to be run."""
+        self._loops, self._adaptive = (
+            (loops or round(self._loops * (1 - _RESTART_PROGRESS))) / (1 - _RESTART_PROGRESS),
+            False,
+        )
+        self.progress = self.progress + _RESTART_PROGRESS
+        self._state.dials[dials.DENSITY_WEIGHT], self._state.dials[dials.OVERFLOW] = (
+            _RESTART_DENSITY_WEIGHT,
+            _LAST_OVERFLOW,
+        )
+        while self._waves:
+            self.next_wave()
 
     @property
     def midpoint(self) -> Tensor:

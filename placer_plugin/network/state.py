@@ -14,6 +14,7 @@ from netlist_io.geometry import starts
 from placer_plugin.forces import density, descent, dials, senses
 from placer_plugin.forces.wirelength import wire_gradient
 from placer_plugin.network.problem import Problem
+from placer_plugin.network.restart import room_left
 
 _MOST_LAYERS = 8  # More private grids would cost more to add up than they save.
 _NET_COST = 2  # in pins, for sharing nets out among threads
@@ -36,11 +37,14 @@ def _views(*arguments: Tensor | int) -> tuple[Any, ...]:
 
 
 class State:
-    def __init__(self, problem: Problem, centres: Array, random: np.random.Generator, threads: int) -> None:
+    def __init__(
+        self, problem: Problem, centres: Array, random: np.random.Generator, threads: int, *, spread_out: bool = False
+    ) -> None:
         wiring, hierarchy = problem.wiring, problem.features.hierarchy
         self.cells = cells = len(problem.cells)
         bodies, nets, nodes = len(problem.size), len(wiring.nets), hierarchy.level_start[-1] + 1
-        start = np.clip(np.vstack([centres, _filler_centres(problem, random)]), problem.low, problem.high)
+        room = room_left(problem, centres) if spread_out else problem.capacity
+        start = np.clip(np.vstack([centres, _filler_centres(problem, room, random)]), problem.low, problem.high)
         self.ahead = _floats(np.vstack([start, [0, 0]]))  # Forces are taken here. The last row is the anchor.
         self.settled, self.low, self.high = _floats(start), _floats(problem.low), _floats(problem.high)
         self.dials, self.mobile = _zeros(dials.COUNT), _zeros(cells) + 1
@@ -133,10 +137,10 @@ class State:
         self.mobile[cells] = 0
 
 
-def _filler_centres(problem: Problem, random: np.random.Generator) -> Array:
-    """Fillers start evenly spread over their field's free area."""
+def _filler_centres(problem: Problem, free: Array, random: np.random.Generator) -> Array:
+    """Fillers start evenly spread over their field's `free` area."""
     centres = [np.zeros((0, 2))]
-    for capacity, count in zip(problem.capacity, np.bincount(problem.field[len(problem.cells) :]), strict=False):
+    for capacity, count in zip(free, np.bincount(problem.field[len(problem.cells) :]), strict=False):
         room = capacity.cumsum()
         chosen = np.searchsorted(room, (np.arange(count) + random.random(count)) / max(count, 1) * room[-1])
         row, column = np.divmod(chosen, capacity.shape[1])

@@ -38,11 +38,13 @@ def refine(
     threads: int,
     *,
     claim: Array | None = None,
+    warmth: float = 1.0,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Placement:
     """Shorten the wires of a legal placement with `moves` tries for each standard cell.
 
     `claim` is a factor on each cell's area. No move makes a neighbourhood too full for the claims in it.
+    `warmth` is a factor on the temperature.
     """
     placement = mirror_macros(design, Placement(placement.xy.copy(), placement.orientation.copy()))
     zones, cells = zones_around_macros(design, placement.xy), np.flatnonzero(~design.fixed & ~design.macro)
@@ -59,7 +61,7 @@ def refine(
                 design, nets, placement, segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1, claim
             )
             rounds = -(-moves // _MOVES_PER_ROUND)
-            heat = np.append(_HEAT * (moves / 400) ** 0.25 * np.geomspace(1, _COLD, rounds), 0)
+            heat = np.append(warmth * _HEAT * (moves / 400) ** 0.25 * np.geomspace(1, _COLD, rounds), 0)
             for done in range(rounds):
                 annealer.run_round(pool, random, moves // rounds, heat[done], heat[done + 1])
                 progress((done + 1) / rounds)

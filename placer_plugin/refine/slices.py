@@ -28,6 +28,7 @@ def refine_slices(
     threads: int,
     *,
     claim: Array | None = None,
+    warmth: float = 1.0,
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Shorten the wires of a full seating. Where cells have a `claim` above their area, slices get no fuller."""
@@ -52,7 +53,7 @@ def refine_slices(
         sweep(tile, *schedule, tile_seed)
 
     rounds = -(-moves // _MOVES_PER_ROUND) if len(cells) else 0
-    heat = np.append(_HEAT * np.geomspace(1, _COLD, rounds), 0)
+    heat = np.append(warmth * _HEAT * np.geomspace(1, _COLD, rounds), 0)
     with ThreadPoolExecutor(threads) as pool:
         for done in range(rounds):
             shift, at = random.integers(_TILE), device.xy[seating.site[cells]]

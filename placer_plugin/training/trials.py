@@ -33,9 +33,7 @@ class Trial:
 
     def _finish(self, xy: Array, seed: int) -> Placement:
         legal = self._backend.legalize(xy, "detailed")
-        return self._backend.finish(
-            self._backend.refine(legal, _QUICK_MOVES, seed, 1, None, lambda _: None), "detailed"
-        )
+        return self._backend.finish(self._backend.refine(legal, _QUICK_MOVES, seed, 1), "detailed")
 
     def score(self, network: PlacementNetwork, loops: int, seed: int) -> float:
         """The logarithm of the legal wirelength; infinite if the run fails."""
