@@ -5,29 +5,22 @@ thread count. Times are whole processes, one at a time, on the same plain-text c
 """
 
 import math
-import os
 import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from measure import run_measured
 from peer_copy import tidy, untidy
 
 import placer_plugin
 from netlist_io import Design, Placement, bookshelf
 
 _OURS = shlex.quote(sys.executable) + " -m placer_plugin place {aux} --out {out} --threads {threads} "
-# A child's peak memory starts at its parent's, so a small process stands between this one and the placer.
-_LAUNCHER = """import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], stdout=sys.stderr).returncode
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-sys.exit(status)"""
 
 
 @dataclass(frozen=True)
@@ -42,15 +35,8 @@ def _execute(command: str, design: Design, threads: int) -> tuple[Placement, flo
     with tempfile.TemporaryDirectory() as folder:
         aux, out = bookshelf.write_design(Path(folder, "design"), design), Path(folder, "result.pl")
         words = [word.format(aux=aux, out=out, threads=threads) for word in shlex.split(command)]
-        environment, began = os.environ | {"OMP_NUM_THREADS": str(threads)}, time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-Sc", _LAUNCHER, *words], env=environment, capture_output=True, check=False
-        )
-        seconds = time.perf_counter() - began
-        if done.returncode:
-            raise click.ClickException(f"`{shlex.join(words)}` failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
-        kilobytes = int(done.stdout) / (1024 if sys.platform == "darwin" else 1)
-        return bookshelf.read_placement(out, design), seconds, kilobytes / 1024
+        seconds, megabytes = run_measured(words, threads)
+        return bookshelf.read_placement(out, design), seconds, megabytes
 
 
 def _measure(command: str, design: Design, threads: int, peer: bool) -> Run:

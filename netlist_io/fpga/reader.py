@@ -18,9 +18,12 @@ _UNKNOWN_CELL = "unknown cell {}; add it to the .nodes file or correct the name"
 
 
 def is_fpga(path: Path) -> bool:
-    """Whether a folder, or that of an `.aux` file, holds an FPGA's sites."""
-    scl = Folder(path).find(".scl") if path.is_dir() or files.find(path) else None
-    return scl is not None and b"SITEMAP" in files.read_bytes(scl).upper()
+    """Whether a folder, or that of an `.aux` file, holds an FPGA's sites or library, and no rows."""
+    if not path.is_dir() and not files.find(path):
+        return False
+    folder = Folder(path)
+    text = files.read_bytes(scl).upper() if (scl := folder.find(".scl")) else bytearray()
+    return b"COREROW" not in text and (b"SITEMAP" in text or folder.find(".lib") is not None)
 
 
 def read_design(path: Path) -> Design:

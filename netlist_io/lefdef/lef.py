@@ -15,6 +15,7 @@ from netlist_io.words import Stream
 
 _NAMED_BLOCKS = ("VIA", "VIARULE", "NONDEFAULTRULE", "ARRAY")
 _BLOCKS = ("PROPERTYDEFINITIONS", "SPACING", "IRDROP", "NOISETABLE", "CORRECTIONTABLE")
+_STARTS_STATEMENT = frozenset(("END", "PIN", "PORT", "OBS", "SIZE", "SITE", "ORIGIN", "SYMMETRY", "USE", "RECT"))
 _SUPPLY_NAMES = {"VDD": "POWER", "VCC": "POWER", "VPWR": "POWER", "VSS": "GROUND", "GND": "GROUND", "VGND": "GROUND"}
 
 
@@ -104,7 +105,10 @@ class _LefFile:
     def _statements(self, *openers: str, named: bool = True) -> Iterator[tuple[str, list[str]]]:
         """Each keyword with its words, up to END. The caller reads the block that one of `openers` starts."""
         while (keyword := self._next().upper()) != "END":
-            yield keyword, [] if keyword in openers or keyword == ";" else self._rest()
+            words = [] if keyword in openers or keyword == ";" else self._rest()
+            if keyword != "PROPERTY" and not _STARTS_STATEMENT.isdisjoint(words):
+                raise self._error(f"the {keyword[:80]!r} before this has no semicolon; add one")
+            yield keyword, words
         if named:
             self._next()
 

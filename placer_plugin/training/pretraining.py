@@ -44,12 +44,11 @@ def pretrain(
     with limited_to(threads) as workers:
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
-            chosen = [design for design in designs if stage.fpga or not design.fpga] or designs
             rounds: Iterator[int]
             if stage.method == "evolve":
                 rounds = evolve(
                     network,
-                    chosen,
+                    designs,
                     stage.spreads,
                     stage.rounds,
                     seed=seed + index,
@@ -58,7 +57,7 @@ def pretrain(
                     done=done,
                 )
             else:
-                rounds = align(network, chosen, stage.rounds, seed=seed + index)
+                rounds = align(network, designs, stage.rounds, seed=seed + index)
             for done in rounds:
                 # Gradient steps have optimizer state that a checkpoint lacks, so that stage resumes from its start.
                 if done == stage.rounds:

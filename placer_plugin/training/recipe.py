@@ -20,7 +20,6 @@ class Stage:
     rounds: int  # generations for "evolve", gradient steps for "align"
     spreads: dict[str, float] = field(default_factory=dict)  # for "evolve": what to train, and how far to perturb it
     decay: float = 0.0  # for "evolve": the share by which those weights shrink in a generation
-    fpga: bool = True  # whether FPGA designs take part
 
     def __post_init__(self) -> None:
         if self.method not in _METHODS or not isinstance(self.rounds, int) or self.rounds < 1:

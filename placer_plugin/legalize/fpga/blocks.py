@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netlist_io.design import NONE, Array, Placement
+from netlist_io.design import NONE, Array, Design, Placement
 from netlist_io.errors import PlacementError
 from netlist_io.fpga.primitives import CARRY, IO, LUT, MACROS, RESOURCES
 from netlist_io.fpga.source import WEIGHTS
@@ -172,13 +172,15 @@ def place_blocks(seating: Seating, xy: Array) -> None:
 
 def reassign(seating: Seating, xy: Array) -> None:
     """Move single macros and IO buffers to where their nets are shortest, given the other cells' places."""
-    design, device, degree = seating.design, seating.source.device, np.diff(seating.design.net_start)
+    whole, device = seating.design, seating.source.device
+    # A clock buffer has no other net, so clocks pull a little too.
+    weight = np.where(seating.source.is_clock, 0.01, whole.net_weight * (np.diff(whole.net_start) <= _LARGEST_NET))
+    touched = np.bincount(whole.pin_net, np.isin(seating.source.resource, (*MACROS, IO))[whole.pin_cell], whole.nets)
+    design = whole.without_pins((touched * weight == 0)[whole.pin_net])
     for resource in (*MACROS, IO):
         if not len(cells := _singles(seating, resource)):
             continue
         own, placement = np.isin(design.pin_cell, cells), seating.placement(xy)
-        # A clock buffer has no other net, so clocks pull a little too.
-        weight = np.where(seating.source.is_clock, 0.01, design.net_weight * (degree <= _LARGEST_NET))
         rest = design.without_pins(own)
         pins = np.flatnonzero(own & (np.diff(rest.net_start) > 0)[design.pin_net])
         pins = pins[np.argsort(design.pin_cell[pins], kind="stable")]
@@ -197,14 +199,14 @@ def reassign(seating: Seating, xy: Array) -> None:
             )
             table += 1e-3 * abs(places - placement.xy[cells, axis, None])  # Other things equal, it stays.
             cost += WEIGHTS[axis] * table[:, which]
-        before = seating.site[cells], seating.slot[cells], _length(seating, placement, weight)
+        before = seating.site[cells], seating.slot[cells], _length(design, placement, weight)
         _assign(seating, cells, site, slot, cost)
-        if _length(seating, seating.placement(xy), weight) > before[2]:  # Nets among the cells were not priced.
+        if _length(design, seating.placement(xy), weight) > before[2]:  # Nets among the cells were not priced.
             seating.site[cells], seating.slot[cells] = before[:2]
 
 
-def _length(seating: Seating, placement: Placement, weight: Array) -> float:
-    boxes = net_boxes(seating.design, placement)
+def _length(design: Design, placement: Placement, weight: Array) -> float:
+    boxes = net_boxes(design, placement)
     return float(weight @ (boxes[:, 2:] - boxes[:, :2]) @ WEIGHTS)
 
 

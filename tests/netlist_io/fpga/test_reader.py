@@ -90,6 +90,7 @@ def test_the_macro_stage_judges_only_macros(fpga, judge):
     ("replaced", "message"),
     [
         ({"nets": None}, "has no design.nets; add it"),
+        ({"scl": None}, "has no design.scl"),
         ({"lib": None}, "has no design.lib"),
         ({"nodes": SMALL["nodes"] + "x WIDGET\n"}, r"design.nodes:13: .* lack 'WIDGET'"),
         ({"nodes": SMALL["nodes"] + "l2 LUT2\n"}, "listed twice"),
@@ -102,7 +103,7 @@ def test_the_macro_stage_judges_only_macros(fpga, judge):
         ({"cascade_shape_instances": cascade_text("c", ["DSP/d1", "gone"])}, "needs 2 cells"),
         ({"pl": "in 14 x 0 FIXED\n"}, "not a finite number"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_bad_files_name_the_cause(fpga, replaced, message):
     with pytest.raises(InputError, match=message):

@@ -155,5 +155,7 @@ def test_bad_libraries_name_the_cause(read, save, lef):
         read(SMALL, lef=[])
     with pytest.raises(InputError, match="defines 'INV' differently"):
         read(SMALL, lef=[*lef, save("other.lef", macro("INV", 1, 2, {}))])
+    with pytest.raises(InputError, match="'SYMMETRY' before this has no semicolon"):
+        read(SMALL, lef=[lef[1], save("typo.lef", CELLS.replace("X Y ;", "X Y"))])
     with pytest.raises(InputError, match=r"cut.lef:\d+: .*truncated"):
         read(SMALL, lef=[lef[1], save("cut.lef", CELLS[:500])])

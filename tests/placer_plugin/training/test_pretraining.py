@@ -1,7 +1,10 @@
+import math
+
 import pytest
 import torch
 
 import placer_plugin
+from placer_plugin.generators import FpgaSpec, generate_fpga
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import load_model
 from placer_plugin.threads import limited_to
@@ -68,3 +71,10 @@ def test_a_bad_recipe_is_named(tmp_path, text):
     (tmp_path / "recipe.toml").write_text(text)
     with pytest.raises(placer_plugin.InputError, match=r"recipe\.toml"):
         placer_plugin.pretrain(tmp_path / "model", recipe=tmp_path / "recipe.toml")
+
+
+def test_an_fpga_design_is_scored_by_its_weighted_legal_wirelength(device):
+    design, network = generate_fpga(FpgaSpec(str(device), cells=1000)), PlacementNetwork(Architecture())
+    placed = placer_plugin.place(design, stage="legal", routability=False).report["hpwl_weighted"]
+    with limited_to(1):
+        assert math.exp(Trial(design, Architecture(), 0).score(network, 20, 0)) == pytest.approx(placed, rel=0.25)
