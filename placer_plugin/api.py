@@ -75,7 +75,7 @@ def place(
         raise InputError(problem)
     with timed(seconds, "read"):
         design = read(design, **reading)
-        cleared = with_clearances(design, chosen.padding)
+        cleared = with_clearances(design, chosen.padding, channels=chosen.routability is not False)
         legalizer = legalize.fpga if design.fpga else legalize
         legalizer.check_fit(cleared.design)
         full = legalizer.utilization(cleared.design)
@@ -97,9 +97,8 @@ def place(
     with timed(seconds, "check"):
         verdict = check(design, placement, stage=chosen.stage)
     if chosen.stage != "global" and not verdict["legal"]:
-        raise PlacementError(
-            f"{design.name}: found no legal placement ({describe(verdict['violations'])}); enlarge the core"
-        )
+        advice = "check its fixed cells and regions" if design.fpga else "enlarge the core"
+        raise PlacementError(f"{design.name}: found no legal placement ({describe(verdict['violations'])}); {advice}")
     about = {"design": design.name, "stage": chosen.stage, "seed": int(chosen.seed)}
     about |= {"utilization": full, "density": chosen.density, "routability": chosen.routability}
     counts = {"cells": design.cells, "movable": int((~design.fixed).sum()), "nets": design.nets}

@@ -8,10 +8,11 @@ from netlist_io.design import HARD, SOFT, TOLERANCE, Array, Design
 from netlist_io.errors import InputError, PlacementError
 from netlist_io.geometry import overlaps, ragged_range
 from netlist_io.sites import sites_needed
-from placer_plugin.legalize.fit import check_fit, utilization
+from placer_plugin.legalize import check_fit, legalize_macros, utilization
 
 _BRICK_ROWS = 16  # A partial blockage's pattern repeats after this many row heights along a row.
-_FULLEST_WITH_SOFT = 0.9  # Soft blockages are given up if keeping them would raise the utilization above this.
+_FULLEST_ROOMY = 0.9  # Soft blockages and channels are given up if they would raise the utilization above this.
+_CHANNEL_ROWS = 3
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -21,8 +22,17 @@ class Cleared:
     inset: Array  # (cells, 2) from each enlarged cell's corner to the real one's
 
 
-def with_clearances(design: Design, padding: int) -> Cleared:
-    """`padding` is in sites, on each side of every movable cell that is not a block."""
+def with_clearances(design: Design, padding: int, channels: bool) -> Cleared:
+    """`padding` is in sites, on each side of every movable cell that is not a block.
+
+    With `channels`, and if there is room, a movable block without a halo gets one, so that wires can reach its pins.
+    """
+    bare = design.constraints.block & ~design.fixed & ~design.constraints.halo.any(1)
+    if channels and bare.any():
+        halo = design.constraints.halo + _CHANNEL_ROWS * design.rows.height.min() * bare[:, None]
+        spaced = with_clearances(replace(design, constraints=replace(design.constraints, halo=halo)), padding, False)
+        if _is_roomy(spaced.design):
+            return spaced
     if design.fpga:
         if padding:
             raise InputError(f"{design.name}: an FPGA's cells cannot be padded; use --density to spread them")
@@ -55,15 +65,19 @@ def with_clearances(design: Design, padding: int) -> Cleared:
     def with_walls(boxes: Array) -> Design:
         return replace(grown, blockages=boxes, blockage_density=np.full(len(boxes), HARD))
 
-    if len(soft := design.blockages[design.blockage_density == SOFT]):
-        strict = with_walls(np.vstack([*walls, soft]))
-        try:
-            check_fit(strict)
-            if utilization(strict) <= _FULLEST_WITH_SOFT:
-                return Cleared(strict, margin[:, :2])
-        except PlacementError:
-            pass
+    soft = design.blockages[design.blockage_density == SOFT]
+    if len(soft) and _is_roomy(strict := with_walls(np.vstack([*walls, soft]))):
+        return Cleared(strict, margin[:, :2])
     return Cleared(with_walls(np.vstack(walls)), margin[:, :2])
+
+
+def _is_roomy(design: Design) -> bool:
+    try:
+        check_fit(design)
+        legalize_macros(design, np.tile(design.core[:2], (design.cells, 1)))
+    except PlacementError:
+        return False
+    return utilization(design) <= _FULLEST_ROOMY
 
 
 def _bricks(design: Design) -> Array:

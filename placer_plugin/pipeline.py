@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from netlist_io.design import Array, Design, Placement
 from placer_plugin.backends import Backend, backend_for
 from placer_plugin.features import Features
@@ -58,6 +60,8 @@ def _place_globally(
         with timed(seconds, "legalize"):
             return backend.settle_macros(xy, settled)
 
+    if backend.design.fixed.all():  # Every movable cell is in a group with a fixed one.
+        return GlobalPlacement(backend.design.given.xy, 0, 0, 0.0, np.ones(backend.design.cells))
     network = load_model(Path(options.model or SHIPPED))
     with timed(seconds, "features"):
         problem = build_problem(Features(backend.design, options.seed), options.density or 1)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import placer_plugin
@@ -43,15 +44,57 @@ def test_a_design_whose_rows_overlap_too_much_is_refused():
         placer_plugin.place(aux_of("intel"))
 
 
-LIBRARIES = {"gcd-asap7": "asap7", "gcd-sky130hd": "sky130hd", "spm-fences": "sky130hd"}
-DEFS = "gcd-nangate45 gcd-blockage gcd-global fence01 blockage01 split-rows multi-height hybrid-rows"
+WITH_VERILOG = {
+    "asap7": "gcd-asap7 ibex-asap7 nvdla-m-r1 nvdla-m-r2 nvdla-m-r4 ariane136",
+    "asap7-28": "aes-ispd26 aes-mlcad26",
+    "sky130hd": "gcd-sky130hd riscv32i-sky130hd spm-fences",
+    "nangate45": "gcd-nangate45 ibex-nangate45",
+}
+LIBRARIES = {name: library for library, names in WITH_VERILOG.items() for name in names.split()}
+SMALL = "gcd-asap7 gcd-sky130hd spm-fences gcd-nangate45 gcd-blockage gcd-global fence01 blockage01 split-rows"
 
 
-@pytest.mark.parametrize("name", [*LIBRARIES, *DEFS.split()])
-def test_def_results_from_def_and_from_verilog(name, tmp_path):
-    folder, out = SHARED / "designs/asic" / name, tmp_path / "out.def"
+def files_of(name):
+    """The DEF, the Verilog and the LEFs."""
+    folder = SHARED / "designs/asic" / name
     lef = [*(folder.parent / f"lef-{LIBRARIES.get(name, 'nangate45')}").iterdir(), *folder.glob("*.lef.xz")]
-    full, verilog = folder / f"{name}.def.xz", list(folder.glob("*.v.xz"))
+    return folder / f"{name}.def.xz", list(folder.glob("*.v.xz")), lef
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_verilog_and_def_give_the_same_nets(name):
+    def nets(design):
+        pins = np.split(design.cell_names[design.pin_cell] + " " + design.lefdef.pin_names, design.net_start[1:-1])
+        return {frozenset(net) for net in pins if len(net)}
+
+    full, verilog, lef = files_of(name)
+    assert nets(placer_plugin.read(verilog, lef=lef, floorplan=full)) == nets(placer_plugin.read(full, lef=lef))
+
+
+def placed_by_master(name):
+    """Each cell's master, the y of its corner in nanometres, and whether it is upside down."""
+    full, _, lef = files_of(name)
+    result = placer_plugin.place(full, lef=lef)
+    masters = [result.design.lefdef.masters[k].name for k in result.design.lefdef.cell_master]
+    return zip(masters, (1000 * result.placement.xy[:, 1]).round(), result.placement.orientation & 1, strict=False)
+
+
+def test_hybrid_cells_stand_on_rows_of_their_site():
+    # Upright rows of site A start at 102.4 microns, and upside-down ones of site G 1.8 higher, every 3.2.
+    found = {(master, (y - 102_400) % 3200, flipped) for master, y, flipped in placed_by_master("hybrid-rows")}
+    assert found == {("MOCK_HYBRID_A", 0, 0), ("MOCK_HYBRID_G", 1800, 1), ("MOCK_HYBRID_AG", 0, 0)}
+
+
+def test_multi_height_cells_stand_on_their_rails():
+    cells = list(placed_by_master("multi-height"))
+    rows_of_its_site = {"MOCK_SINGLE": range(0, 8400, 1400), "MOCK_DOUBLE": (0, 2800, 5600), "MOCK_TRIPLE": (0, 4200)}
+    assert [y in rows_of_its_site[master] for master, y, _ in cells] == [True] * 5
+    assert [flipped for _, _, flipped in cells] == [y / 1400 % 2 for _, y, _ in cells]
+
+
+@pytest.mark.parametrize("name", [*SMALL.split(), "multi-height", "hybrid-rows"])
+def test_def_results_from_def_and_from_verilog(name, tmp_path):
+    (full, verilog, lef), out = files_of(name), tmp_path / "out.def"
     for design, floorplan in [(full, None), (verilog, full)][: 1 + bool(verilog)]:
         result = placer_plugin.place(design, lef=lef, floorplan=floorplan)
         result.write(out)

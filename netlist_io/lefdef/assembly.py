@@ -78,8 +78,11 @@ def _instances(
     )
 
 
-def _ports(netlist: Netlist, ports: Ports, file: DefFile, from_verilog: bool) -> tuple[_Ports, Netlist]:
-    """The netlist's ports and the floorplan's pins, without supplies; and the netlist with those pins' nets."""
+def _ports(netlist: Netlist, signal: Array, ports: Ports, file: DefFile, from_verilog: bool) -> tuple[_Ports, Netlist]:
+    """The netlist's ports and the floorplan's pins, without supplies; and the netlist with those pins' nets.
+
+    `signal` marks the netlist's pins that are no supplies.
+    """
     record = names.match(netlist.port_names, ports.names) if from_verilog else np.arange(len(ports.names))
     extra = np.setdiff1d(np.arange(len(ports.names)), record)
     extra_net = names.match(ports.net_names[extra], netlist.net_names)
@@ -93,7 +96,9 @@ def _ports(netlist: Netlist, ports: Ports, file: DefFile, from_verilog: bool) ->
     port_names = np.concatenate([netlist.port_names, ports.names[extra]])
     port_names[record != NONE] = ports.names[record[record != NONE]]
     direction = np.concatenate([netlist.port_direction, ports.direction[extra]])
-    kept = ~_by_record(ports.supply, record, False)
+    signals, every = (np.bincount(netlist.pin_net, w, len(netlist.net_names) + 1) for w in (signal, None))
+    feeds_supplies_only = (every[net] > 0) & (signals[net] == 0)
+    kept = np.where(record == NONE, ~feeds_supplies_only, ~_by_record(ports.supply, record, False))
     xy = _by_record(ports.xy, record[kept], np.nan)
     return _Ports(port_names[kept], record[kept], net[kept], direction[kept], xy), netlist
 
@@ -161,7 +166,8 @@ def assemble(
 ) -> Design:
     """`pins` is the LEF pin of each of the netlist's terminals."""
     cells = _instances(netlist, library, file, components, from_verilog)
-    ports, netlist = _ports(netlist, given_ports, file, from_verilog)
+    signal = ~np.array([pin.supply for pin in pins], bool)[netlist.pin_terminal]
+    ports, netlist = _ports(netlist, signal, given_ports, file, from_verilog)
     count, masters, had_die = len(cells.names), cells.masters, len(file.statements("diearea")) > 0
     made_die = not had_die and not len(file.statements("row"))
     if not len(file.statements("row")):
@@ -173,7 +179,6 @@ def assemble(
 
     cells = replace(cells, fixed=cells.fixed | _in_cut_rows(cells, plan))
 
-    signal = ~np.array([pin.supply for pin in pins], bool)[netlist.pin_terminal]
     terminal, wired = netlist.pin_terminal[signal], np.flatnonzero(ports.net != NONE)
     offset = np.array([masters[t.type].offset(pin) for t, pin in zip(netlist.terminals, pins, strict=True)]).reshape(
         -1, 2

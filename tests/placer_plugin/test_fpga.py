@@ -78,6 +78,12 @@ def test_uram_cascades_and_a_cascade_with_a_fixed_member(fpga):
     assert placement.xy[8:11].tolist() == [[21, 2], [21, 5], [21, 7]]
 
 
+def test_a_design_whose_only_movable_cells_follow_a_fixed_one(fpga):
+    nodes, nets = "".join(f"DSP/d{k} DSP48E2\n" for k in (1, 2, 10)), nets_text([["DSP/d1 P[0]", "DSP/d2 A[0]"]])
+    folder = fpga(nodes=nodes, nets=nets, regions=None, pl="DSP/d1 5 0 0 FIXED\n")
+    assert placer_plugin.place(folder).placement.xy.tolist() == [[5, 0], [5, 2], [5, 5]]
+
+
 def test_a_cascade_leaves_a_tight_region_to_its_members(fpga):
     nets = SMALL["nets"] + nets_text([["DSP/d1 A[1]", f"x{k} P[0]"] for k in range(12)])
     regions = regions_text([["0 0 10 30"]], {f"x{k}": 0 for k in range(12)})

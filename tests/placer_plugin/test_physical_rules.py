@@ -118,6 +118,17 @@ def test_a_macro_placed_at_zero_moves_and_keeps_its_halo(place):
     assert share_covered(result, halo) == pytest.approx(10.1 * 12.3 / (11.4 * 14.8))
 
 
+def test_blocks_get_channels_between_them_where_there_is_room(place):
+    def channel(sites, **options):
+        text = def_text(*chain(["RAM", "RAM", "INV"]), floor=rows(14, sites), die=(90000, 30000))
+        left, right = np.sort(boxes_of(place(text, **options))[:2], 0)
+        return max(right[:2] - left[2:])
+
+    assert channel(400) >= 12
+    assert channel(400, routability=False) < 6
+    assert channel(110) < 6
+
+
 def test_a_block_stays_where_rows_were_cut_for_it(place):
     floor = rows(10, 40) + "ROW far core 20000 1000 N DO 5 BY 1 STEP 200 0 ;\n"
     result = place(def_text(*chain(["RAM + PLACED ( 9510 4000 ) S"] + ["INV"] * 100), floor=floor))
@@ -164,11 +175,18 @@ def test_unplaced_pins_go_on_free_tracks_near_their_logic(place):
     assert 220 < abs(low[0] - 9050) < 1200
 
 
+def knotted(chained, knot):
+    """A long chain of cells, and a knot of others that are wired to each other at random."""
+    components, nets = chain(["INV"] * chained)
+    loads = np.random.default_rng(0).permuted(np.tile(np.arange(knot), (2, 1)), axis=1).T
+    components += [f"k{k} NAND" for k in range(knot)]
+    nets += [f"knot{k} ( k{k} Y ) ( k{a} A ) ( k{b} B )" for k, (a, b) in enumerate(loads)]
+    return def_text(components, nets, floor=rows(100, 1000), die=(202000, 202000))
+
+
 def test_the_default_density_leaves_room_and_a_given_one_must_fit(place):
-    text = def_text(*chain(["INV"] * 1500), floor=rows(50, 500), die=(102000, 102000))
-    spread, tight = place(text), place(text, density=1, routability=False)
-    assert spread.report["rudy"] < 0.9 * tight.report["rudy"]
-    assert spread.report["hpwl"] > tight.report["hpwl"]
+    spread, tight = (place(knotted(1, 3000), routability=False, **options) for options in ({}, {"density": 1}))
+    assert spread.placement.xy.std(0).prod() > 1.18 * tight.placement.xy.std(0).prod()
     full = def_text(*chain(["INV"] * 300))
     assert place(full).report["density"] == pytest.approx(0.9)
     with pytest.raises(InputError, match=r"under the utilization; choose at least 0.9"):
@@ -176,14 +194,7 @@ def test_the_default_density_leaves_room_and_a_given_one_must_fit(place):
 
 
 def test_routability_spreads_a_knot_of_wires(place):
-    components, nets = chain(["INV"] * 1500)
-    random = np.random.default_rng(0)
-    components += [f"k{k} NAND" for k in range(150)]
-    nets += [
-        f"knot{k} ( k{k} Y ) ( k{a} A ) ( k{b} B )"
-        for k, (a, b) in enumerate(random.permuted(np.tile(np.arange(150), (2, 1)), axis=1).T)
-    ]
-    text = def_text(components, nets, floor=rows(50, 500), die=(102000, 102000))
+    text = knotted(6000, 1500)
     assert place(text).report["rudy"] < 0.93 * place(text, routability=False).report["rudy"]
 
 

@@ -102,7 +102,7 @@ def test_a_floorplan_is_made_to_order(save, lef, utilization, aspect):
 
 
 def test_verilog_gives_the_cells_and_nets_and_the_floorplan_the_rest(save, lef):
-    netlist = """module top (in, out); input in; output out; wire [1:0] d;
+    netlist = """module top (in, out, power); inout power; input in; output out; wire [1:0] d;
         INV a (.A(in), .Y(d[1]), .VDD(power)); RAM m (.D(d), .Y(out)); FILL2 f2 (); endmodule"""
     design = placer_plugin.read(save("top.v", netlist), lef=lef, floorplan=save("fp.def", SMALL))
     assert design.cell_names.tolist() == ["a", "m", "t", "in", "out"]
