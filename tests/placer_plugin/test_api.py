@@ -79,7 +79,7 @@ def test_a_design_with_nothing_movable_comes_back_unchanged(tiny, tmp_path):
 
 
 def test_an_illegal_result_is_never_returned(mixed, monkeypatch):
-    monkeypatch.setattr("placer_plugin.pipeline.refine", lambda design, legal, *_, **__: design.placed(legal.xy + 0.25))
+    monkeypatch.setattr("placer_plugin.backends.refine", lambda design, legal, *_, **__: design.placed(legal.xy + 0.25))
     with pytest.raises(placer_plugin.PlacementError, match="off_row"):
         placer_plugin.place(mixed)
 
