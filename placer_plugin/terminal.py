@@ -19,7 +19,7 @@ class _CompileNotice(event.Listener):
         ours = event.data["dispatcher"].py_func.__module__.startswith(("placer_plugin", "netlist_io"))
         if ours and not self.shown:
             self.shown = True
-            click.echo("Compiling kernels. This happens once and takes about a minute.", err=True)
+            click.echo("Compiling kernels. This happens once and takes under a minute.", err=True)
 
     def on_end(self, event: Any) -> None:
         pass
