@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netlist_io import Design, InputError, Placement, PlacementError, bookshelf, files, fpga
-from netlist_io.fpga.source import WEIGHTS
 from placer_plugin import formats, legalize, scoring, stopwatch
 from placer_plugin.clearance import with_clearances
 from placer_plugin.options import ROUTABLE_DENSITY, FileName, Options, Reading
@@ -146,8 +145,7 @@ def check(design: Named, result: Placement | FileName, *, stage: str = "detailed
         {"hpwl": hpwl, "rudy": scoring.peak(scoring.demand(judged, placement))} if np.isfinite(hpwl) else {}
     )
     if design.fpga:
-        boxes = scoring.net_boxes(judged, placement)
-        figures["hpwl_weighted"] = float((boxes[:, 2:] - boxes[:, :2]).sum(0) @ WEIGHTS) if figures else None
+        figures["hpwl_weighted"] = float(scoring.costed_lengths(judged, placement).sum()) if figures else None
     return {"hpwl": None, "rudy": None} | figures | {"legal": not violations, "violations": violations}
 
 

@@ -11,15 +11,13 @@ from netlist_io.design import FLIPPED, MIRRORED, TOLERANCE, Array, Design, Place
 from netlist_io.sites import row_under, sites_needed
 from placer_plugin.legalize import zones_around_macros
 from placer_plugin.refine.mirror import mirror_macros
-from placer_plugin.refine.nets import Nets, nets_of
+from placer_plugin.refine.nets import Nets, cooling, nets_of
 from placer_plugin.refine.tiles import LANE, Layout, anneal_tile
 
 _MOVES, _LEAST_TOTAL_MOVES = 400, 4e6
 _CELLS_PER_TILE = 2000
-_MOVES_PER_ROUND = 25  # for each cell
 _HEAT = 0.5  # the first temperature, in mean cell sides
 _SPAN = 1.5  # how far a cell jumps along a row, in mean cell sides
-_COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
 _BIN = 6  # the side of the bins in which claims are kept to, in mean cell sides
 _SLACK = 1.05  # Claims may overfill a bin by this factor, or an evenly spread layout could not move.
 _FACING = np.tile(turn(np.ones((4, 2), np.float32), np.arange(4)), 2)  # for each upright orientation
@@ -60,11 +58,10 @@ def refine(
             annealer = _Annealer(
                 design, nets, placement, segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1, claim
             )
-            rounds = -(-moves // _MOVES_PER_ROUND)
-            heat = np.append(warmth * _HEAT * (moves / 400) ** 0.25 * np.geomspace(1, _COLD, rounds), 0)
-            for done in range(rounds):
-                annealer.run_round(pool, random, moves // rounds, heat[done], heat[done + 1])
-                progress((done + 1) / rounds)
+            rounds = cooling(moves, warmth * _HEAT * (moves / 400) ** 0.25)
+            for done, schedule in enumerate(rounds, 1):
+                annealer.run_round(pool, random, *schedule)
+                progress(done / len(rounds))
             placement.xy[annealer.cells], placement.orientation[annealer.cells] = (
                 annealer.corners(),
                 annealer.orientations(),

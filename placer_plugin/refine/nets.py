@@ -1,5 +1,6 @@
-"""What both annealers share: a tile's own copy of its nets, which keeps their boxes up to date, and the dice."""
+"""What both annealers share: a tile's own copy of its nets with their boxes kept up to date, the dice and the cooling."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from netlist_io.jit import body, f32, i64, kernel, u64
 from placer_plugin.quad import Quad, larger, load, point, quad, smaller, splat, store
 
 LARGEST_NET = 300  # pins; a local move hardly ever changes a larger net's box
+_MOVES_PER_ROUND = 25  # for each cell
+_COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
 FAR = f32(-1e30)
 EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
 
@@ -24,6 +27,12 @@ class Nets(NamedTuple):
     weight: Array
     cell_start: Array  # into `cell_nets`
     cell_nets: Array  # each cell's distinct nets
+
+
+def cooling(moves: int, heat: float) -> list[tuple[int, float, float]]:
+    """For each round: the tries for each cell, and the temperatures that it starts and ends at."""
+    rounds = -(-moves // _MOVES_PER_ROUND)
+    return [(moves // rounds, *ends) for ends in pairwise([*heat * np.geomspace(1, _COLD, rounds), 0.0])]
 
 
 def nets_of(design: Design, placement: Placement) -> Nets:

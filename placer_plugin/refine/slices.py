@@ -12,12 +12,11 @@ from netlist_io.fpga.source import WEIGHTS
 from netlist_io.geometry import starts
 from placer_plugin.legalize.fpga.seating import Seating
 from placer_plugin.legalize.fpga.slices import slices_of
-from placer_plugin.refine.nets import cut_nets, nets_of
+from placer_plugin.refine.nets import cooling, cut_nets, nets_of
 from placer_plugin.refine.slice_moves import SliceTile, sweep
 
 _TILE = np.array([22, 13])  # sites
-_MOVES_PER_ROUND = 25  # for each cell
-_HEAT, _COLD = 0.8, 0.2  # the first temperature; the last round's as a share of it
+_HEAT = 0.8  # the first temperature, in sites
 _HOT_CLAIM = 1.1
 
 
@@ -52,10 +51,9 @@ def refine_slices(
         )  # fmt: skip
         sweep(tile, *schedule, tile_seed)
 
-    rounds = -(-moves // _MOVES_PER_ROUND) if len(cells) else 0
-    heat = np.append(warmth * _HEAT * np.geomspace(1, _COLD, rounds), 0)
+    rounds = cooling(moves, warmth * _HEAT) if len(cells) else []
     with ThreadPoolExecutor(threads) as pool:
-        for done in range(rounds):
+        for done, schedule in enumerate(rounds, 1):
             shift, at = random.integers(_TILE), device.xy[seating.site[cells]]
             xy[cells], corner = at * WEIGHTS, (at + shift) // _TILE
             key = corner[:, 0] * device.height + corner[:, 1]
@@ -63,9 +61,9 @@ def refine_slices(
             first = starts(np.unique(key[order], return_counts=True)[1])
             low = corner[order[first[:-1]]] * _TILE - shift
             windows = np.hstack([low.clip(0), np.minimum(low + _TILE, [device.width, device.height])])
-            schedule, seeds = (moves // rounds, heat[done], heat[done + 1]), random.integers(2**62, size=len(windows))
+            seeds = random.integers(2**62, size=len(windows))
             list(pool.map(run_tile, np.split(cells[order], first[1:-1]), windows, [schedule] * len(windows), seeds))
-            progress((done + 1) / rounds)
+            progress(done / len(rounds))
 
 
 def _room(seating: Seating, cells: Array, claim: Array | None) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from netlist_io.design import Array, Design, Placement
+from netlist_io.fpga.source import WEIGHTS
 from netlist_io.jit import kernel
 
 
@@ -28,6 +29,12 @@ def net_lengths(design: Design, placement: Placement) -> Array:
     """The width plus the height of each net's box."""
     left, bottom, right, top = net_boxes(design, placement).T
     return (right - left) + (top - bottom)
+
+
+def costed_lengths(design: Design, placement: Placement) -> Array:
+    """The lengths that the placer shortens: on an FPGA, width and height have weights."""
+    boxes = net_boxes(design, placement)
+    return (boxes[:, 2:] - boxes[:, :2]) @ (WEIGHTS if design.fpga else np.ones(2))
 
 
 def hpwl(design: Design, placement: Placement) -> float:

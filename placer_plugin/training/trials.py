@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 from netlist_io.design import Array, Design, Placement
 from netlist_io.errors import PlacementError
-from netlist_io.fpga.source import WEIGHTS
 from placer_plugin.backends import backend_for
 from placer_plugin.features import Features
 from placer_plugin.network.inputs import build_inputs
 from placer_plugin.network.loop import run_loops
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.problem import build_problem
-from placer_plugin.scoring import net_boxes
+from placer_plugin.scoring import costed_lengths
 
 _QUICK_MOVES = 15  # Enough refinement to forgive what any detailed placer would mend.
 
@@ -38,8 +37,7 @@ class Trial:
     def score(self, network: PlacementNetwork, loops: int, seed: int) -> float:
         """The logarithm of the legal wirelength; infinite if the run fails."""
         try:
-            boxes = net_boxes(self.design, self._finish(self.run(network, loops, seed), seed))
+            lengths = costed_lengths(self.design, self._finish(self.run(network, loops, seed), seed))
         except PlacementError:
             return math.inf
-        spans = (boxes[:, 2:] - boxes[:, :2]) * (WEIGHTS if self.design.fpga else 1)
-        return math.log1p((spans.sum(1) * self.design.net_weight).sum())
+        return math.log1p(lengths @ self.design.net_weight)

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netlist_io.design import NONE, Array, Design, Placement
+from netlist_io.design import NONE, Array
 from netlist_io.errors import PlacementError
 from netlist_io.fpga.primitives import CARRY, IO, LUT, MACROS, RESOURCES
 from netlist_io.fpga.source import WEIGHTS
 from netlist_io.geometry import ragged_range, starts
 from netlist_io.jit import kernel, routine
 from placer_plugin.legalize.fpga.seating import Search, Seating
-from placer_plugin.scoring import net_boxes
+from placer_plugin.scoring import costed_lengths, net_boxes
 
 _PADS = 26  # An IO site's first slots are real pads. Clock buffers keep to the others.
 _DISLIKED, _FORBIDDEN = 1e6, 1e12
@@ -199,15 +199,10 @@ def reassign(seating: Seating, xy: Array) -> None:
             )
             table += 1e-3 * abs(places - placement.xy[cells, axis, None])  # Other things equal, it stays.
             cost += WEIGHTS[axis] * table[:, which]
-        before = seating.site[cells], seating.slot[cells], _length(design, placement, weight)
+        before = seating.site[cells], seating.slot[cells], weight @ costed_lengths(design, placement)
         _assign(seating, cells, site, slot, cost)
-        if _length(design, seating.placement(xy), weight) > before[2]:  # Nets among the cells were not priced.
+        if weight @ costed_lengths(design, seating.placement(xy)) > before[2]:  # Nets among the cells were not priced.
             seating.site[cells], seating.slot[cells] = before[:2]
-
-
-def _length(design: Design, placement: Placement, weight: Array) -> float:
-    boxes = net_boxes(design, placement)
-    return float(weight @ (boxes[:, 2:] - boxes[:, :2]) @ WEIGHTS)
 
 
 @kernel
