@@ -1,4 +1,4 @@
-"""What both annealers share: a tile's own copy of its nets with their boxes kept up to date, the dice and the cooling."""
+"""What both annealers share: a tile's own copy of its nets and their boxes, the dice, and the cooling."""
 
 from itertools import pairwise
 from typing import Any, NamedTuple
