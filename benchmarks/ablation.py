@@ -21,7 +21,7 @@ from placer_plugin.network.weights import SHIPPED, load_model
 from placer_plugin.refine import default_moves, refine
 from placer_plugin.scoring import hpwl
 from placer_plugin.threads import limited_to
-from placer_plugin.training.trials import Trial
+from placer_plugin.training.trials import Example, Trial
 
 
 def _variants(models: dict[str, Path]) -> dict[str, PlacementNetwork]:
@@ -36,12 +36,12 @@ def _lengths(models: dict[str, Path], budgets: list[int], path: Path, seed: int)
     design = placer_plugin.read(path)
 
     def measure(trial: Trial, network: PlacementNetwork, steps: int) -> tuple[float, float]:
-        legal = design.placed(legalize_cells(design, trial.run(network, steps // STEPS_PER_LOOP, seed)))
+        legal = design.placed(legalize_cells(design, trial.run(network, steps // STEPS_PER_LOOP, seed).xy))
         refined = refine(design, legal, default_moves(design), seed, 1)
         return hpwl(design, legal), hpwl(design, refined)
 
     with limited_to(1):
-        runs = [(Trial(design, network.architecture, seed), network) for network in _variants(models).values()]
+        runs = [(Trial(Example(design), network.architecture, seed), network) for network in _variants(models).values()]
         return [[measure(trial, network, steps) for trial, network in runs] for steps in budgets]
 
 

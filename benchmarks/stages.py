@@ -12,7 +12,7 @@ from compare import print_header, print_row
 from torch.nn.modules import module
 
 import placer_plugin
-from placer_plugin.looped import Controller
+from placer_plugin.looped.controller import Controller
 from placer_plugin.network.model import Encoder, Processor, Readout
 
 _STAGES = ("read", "features", "network", "legalize", "refine", "check", "write")

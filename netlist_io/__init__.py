@@ -1,7 +1,7 @@
 """Designs and placements as flat arrays, with a reader and a writer for each file format."""
 
 from netlist_io.design import Constraints, Design, Placement, Regions, Rows
-from netlist_io.errors import InputError, OutputError, PlacementError, PlacerError
+from netlist_io.errors import InputError, OutputError, PlacementError, PlacerError, UnknownCellsError
 
 __all__ = [
     "Constraints",
@@ -13,4 +13,5 @@ __all__ = [
     "PlacerError",
     "Regions",
     "Rows",
+    "UnknownCellsError",
 ]

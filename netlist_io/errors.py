@@ -16,6 +16,10 @@ class InputError(PlacerError):
         super().__init__(where + cause)
 
 
+class UnknownCellsError(InputError):
+    """A netlist has types of cell that the given library or device lacks."""
+
+
 class OutputError(PlacerError):
     """A result that cannot, or must not, be written where it was asked for."""
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.design import Array
-from netlist_io.errors import InputError
+from netlist_io.errors import InputError, UnknownCellsError
 
 DIRECTIONS = ("INPUT", "OUTPUT", "INOUT")
 INPUT, OUTPUT, INOUT = range(3)
@@ -44,8 +44,9 @@ class Netlist:
     error_at_pin: Callable[[str, int], InputError]
     aliases: dict[str, int] = field(default_factory=dict)
 
-    def error_at_type(self, cause: str, cell_type: int) -> InputError:
-        return self.error_at_cell(cause, int(np.argmax(self.cell_type == cell_type)))
+    def unknown_type(self, cause: str, cell_type: int) -> UnknownCellsError:
+        located = self.error_at_cell(cause, int(np.argmax(self.cell_type == cell_type)))
+        return UnknownCellsError(cause, located.path, located.line)
 
     def error_at_terminal(self, cause: str, terminal: int) -> InputError:
         return self.error_at_pin(cause, int(np.argmax(self.pin_terminal == terminal)))

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from netlist_io import InputError, OutputError, PlacementError, PlacerError
-    from placer_plugin.api import Result, check, generate, place, pretrain, read, save_features, to_dgl, to_hetero_data
+    from placer_plugin.api import (
+        Result,
+        adapt,
+        check,
+        generate,
+        place,
+        pretrain,
+        read,
+        save_features,
+        to_dgl,
+        to_hetero_data,
+    )
 
 __all__ = [
     "InputError",
@@ -13,6 +24,7 @@ __all__ = [
     "PlacementError",
     "PlacerError",
     "Result",
+    "adapt",
     "check",
     "generate",
     "place",

@@ -1,9 +1,10 @@
-"""`placer-plugin.toml` in the working folder: defaults for the command's options."""
+"""`placer-plugin.toml` in the working folder: defaults for the command's options, and what `adapt` recorded."""
 
 import glob
 import os
 import tomllib
 from collections.abc import Container
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +19,72 @@ class ConfigError(click.ClickException):
         super().__init__(f"{PATH}: {cause}")
 
 
-def read_config(known: Container[str]) -> dict[str, Any]:
-    """Each option by its Python name, with the patterns in `lef` expanded."""
-    if not PATH.is_file():
-        return {}
+@dataclass(frozen=True)
+class Recorded:
+    """One table of `families`."""
+
+    adapter: str | None = None
+    fpga: str | None = None
+    lef: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Config:
+    options: dict[str, Any]  # by their Python names, with the patterns in `lef` expanded
+    families: dict[str, Recorded]
+
+
+def _text() -> str:
+    return PATH.read_bytes().decode("utf-8-sig") if PATH.is_file() else ""
+
+
+def read_config(known: Container[str]) -> Config:
     try:
-        config = {key.replace("-", "_"): value for key, value in tomllib.loads(PATH.read_text("utf-8-sig")).items()}
+        config = {key.replace("-", "_"): value for key, value in tomllib.loads(_text()).items()}
     except (ValueError, OSError, RecursionError) as error:
         raise ConfigError(f"{error}; correct it") from error
     if (version := config.pop("version", VERSION)) != VERSION:
         raise ConfigError(f"has version {version}, but this release reads {VERSION}; upgrade placer-plugin")
+    families = _read_families(config.pop("families", {}))
     for key, value in config.items():
         if key not in known:
             raise ConfigError(f"unknown option {key!r}; correct it")
         if isinstance(value, dict) or (isinstance(value, list) and key != "lef"):
             raise ConfigError(f"{key} must be a single value; correct it")
-    patterns = config.pop("lef", [])
+    lefs = _expanded(config.pop("lef", []))
+    options = {key: str(value) for key, value in config.items()}  # As text, to be checked as if typed.
+    return Config(
+        options | {"lef": lefs} | ({"adapter": [options["adapter"]]} if "adapter" in options else {}), families
+    )
+
+
+def _expanded(patterns: Any) -> list[str]:
     patterns = [os.path.expanduser(str(p)) for p in (patterns if isinstance(patterns, list) else [patterns])]  # noqa: PTH111
-    lefs = [path for pattern in patterns for path in sorted(glob.glob(pattern)) or [pattern]]  # noqa: PTH207
-    return {key: str(value) for key, value in config.items()} | {"lef": lefs}  # As text, to be checked as if typed.
+    return [path for pattern in patterns for path in sorted(glob.glob(pattern)) or [pattern]]  # noqa: PTH207
+
+
+def _read_families(tables: Any) -> dict[str, Recorded]:
+    def checked(key: str, value: Any) -> Any:
+        return _expanded(value) if key == "lef" else os.fspath(value)
+
+    try:
+        return {name: Recorded(**{key: checked(key, keys[key]) for key in keys}) for name, keys in tables.items()}
+    except (AttributeError, TypeError) as error:
+        cause = "a family has only `adapter`, `fpga` and `lef`; put other options above the first [families...] line"
+        raise ConfigError(cause) from error
+
+
+def record_family(name: str, family: Recorded) -> None:
+    """Add or update its table. The rest of the file stays as it is, comments included."""
+    import tomlkit
+
+    from netlist_io.files import write_atomically
+
+    document = tomlkit.parse(_text() or f"version = {VERSION}\n")
+    table = document.setdefault("families", tomlkit.table(is_super_table=True)).setdefault(name, {})
+    for key, value in vars(family).items():
+        if value:
+            table[key] = value
+        else:
+            table.pop(key, None)
+    write_atomically(PATH, tomlkit.dumps(document).encode())

@@ -21,6 +21,15 @@ def is_verilog(path: Path) -> bool:
     return files.kind_of(path) in VERILOG
 
 
+def design_name(path: Path) -> str:
+    """What the design will be called, as far as that shows without reading it."""
+    if (path.is_dir() or files.kind_of(path) == ".aux") and fpga.is_fpga(path):
+        return (path if path.is_dir() else path.parent).resolve().name
+    if path.is_dir():
+        path = next((each for each in path.glob("[!.]*") if files.kind_of(each) == ".aux"), path)
+    return files.uncompressed(path).stem
+
+
 def read_design(named: Design | FileName | Sequence[FileName], reading: Reading) -> Design:
     if problem := reading.problem():
         raise InputError(problem)

@@ -1,15 +1,18 @@
-"""The options of reading and of placing, with their defaults and limits. The command and the API both use these."""
+"""The options of reading, placing and adapting, with their defaults and limits."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
+from placer_plugin.looped.schemes import SCHEMES
+
 FileName = str | os.PathLike[str]
 STAGES = ("global", "macros", "legal", "detailed")
 UNLEGALIZED = STAGES[:2]  # After these, only the macros are legal.
 DEVICES = ("auto", "cpu", "cuda")
 FORMATS = ("pl", "def", "tcl")
+OBJECTIVES = ("wirelength", "reference")
 MOST_LOOPS = 10_000
 ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
 
@@ -42,6 +45,7 @@ class Options:
     fill: bool = False
     like: FileName | None = None
     loops: int | None = None
+    adapter: Sequence[FileName] | FileName = ()  # The first that is for the design's family is used.
     model: FileName | None = None
     device: str = "auto"
     threads: int | None = None
@@ -65,4 +69,24 @@ class Options:
             left_open = value is None and getattr(Options, name) is None
             if not left_open and not (isinstance(value, Integral) and low <= int(value) <= high):
                 return f"{name} is {value}; choose a whole number from {low} to {high}"
+        return None
+
+
+@dataclass(frozen=True)
+class Adapting:
+    scheme: str = "lfs"
+    objective: str = "wirelength"
+    minutes: float = 10.0
+    generations: int | None = None
+
+    def problem(self) -> str | None:
+        """What is wrong with these options, if anything."""
+        if self.scheme not in SCHEMES:
+            return f"scheme is {self.scheme!r}; choose one of {', '.join(SCHEMES)}"
+        if self.objective not in OBJECTIVES:
+            return f"objective is {self.objective!r}; choose one of {', '.join(OBJECTIVES)}"
+        if not 0 < self.minutes <= 1e6:
+            return f"minutes is {self.minutes}; choose a time above 0"
+        if self.generations is not None and self.generations < 1:
+            return f"generations is {self.generations}; choose at least 1"
         return None

@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from netlist_io.design import Array, Design, Placement
+from placer_plugin.adapters import load_adapter
 from placer_plugin.backends import Backend, backend_for
 from placer_plugin.features import Features
+from placer_plugin.formats import paths_of
 from placer_plugin.network.inputs import build_inputs
 from placer_plugin.network.loop import DivergenceError, GlobalPlacement, run_loops
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import build_problem
-from placer_plugin.network.weights import SHIPPED, load_model
+from placer_plugin.network.weights import SHIPPED, adapted, load_model
 from placer_plugin.options import Options
 from placer_plugin.refine import default_moves
 from placer_plugin.stopwatch import timed
@@ -24,8 +26,22 @@ Progress = Callable[[str, float], None]
 _REVISION_WARMTH = 0.6  # An earlier placement is refined already, and heat would only stir it.
 
 
+def network_for(design: Design, options: Options) -> tuple[PlacementNetwork, int | None, Path | None]:
+    """The network, its depth, and the adapter that they are from. Adapters are validated on fresh runs only."""
+    base = load_model(Path(options.model or SHIPPED))
+    for path in [] if options.like else paths_of(options.adapter):
+        if (adapter := load_adapter(path)).covers(design):
+            return adapted(base, adapter, path), options.loops or adapter.depth.at(int((~design.fixed).sum())), path
+    return base, options.loops, None
+
+
 def run_stages(
-    design: Design, options: Options, start: Array | None, seconds: dict[str, float], progress: Progress
+    design: Design,
+    network: PlacementNetwork,
+    options: Options,
+    start: Array | None,
+    seconds: dict[str, float],
+    progress: Progress,
 ) -> tuple[Placement, GlobalPlacement]:
     """Place a design that has movable cells, up to `options.stage`. Returns that stage's result, and the loop's.
 
@@ -34,7 +50,7 @@ def run_stages(
     with limited_to(options.threads) as threads:
         backend = backend_for(design)
         run = _place_globally(
-            backend, options, None if start is None else backend.to_loop(start), threads, seconds, progress
+            backend, network, options, None if start is None else backend.to_loop(start), threads, seconds, progress
         )
         with timed(seconds, "legalize"):
             placement = backend.legalize(run.xy, options.stage)
@@ -54,7 +70,13 @@ def run_stages(
 
 
 def _place_globally(
-    backend: Backend, options: Options, start: Array | None, threads: int, seconds: dict[str, float], progress: Progress
+    backend: Backend,
+    network: PlacementNetwork,
+    options: Options,
+    start: Array | None,
+    threads: int,
+    seconds: dict[str, float],
+    progress: Progress,
 ) -> GlobalPlacement:
     def settle_macros(xy: Array, settled: Array) -> Array:
         with timed(seconds, "legalize"):
@@ -62,7 +84,6 @@ def _place_globally(
 
     if backend.design.fixed.all():  # Every movable cell is in a group with a fixed one.
         return GlobalPlacement(backend.design.given.xy, 0, 0, 0.0, np.ones(backend.design.cells))
-    network = load_model(Path(options.model or SHIPPED))
     with timed(seconds, "features"):
         problem = build_problem(Features(backend.design, options.seed), options.density or 1)
         inputs = build_inputs(problem, network.architecture.cell_groups, network.architecture.net_groups)

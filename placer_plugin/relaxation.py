@@ -19,7 +19,7 @@ from placer_plugin.rigid import Merged, merge_groups
 
 _PAIRS_BY_INPUTS = np.array([0.5, 0.5, 0.55, 0.7, 0.95, 1, 1])  # what a LUT takes, on average, once packed
 _FF_WASTE = 1.3  # Control sets leave slots empty.
-_LARGEST_NET = 3000  # pins; a larger net spans the whole design wherever its cells are
+LARGEST_NET = 3000  # pins; a larger net spans the whole design wherever its cells are
 _SPARE = 4  # The part of the device that is used has this many times the room that is needed.
 _WIDEST_COLUMN = 8  # sites
 _IO_SIZE = 0.01, 1.5  # Next to no area, and taller than a row, so that it is settled with the macros.
@@ -80,7 +80,7 @@ def relax(design: Design) -> Relaxed:
         size=size,
         fixed=fixed,
         given=Placement((_fixed_places(design, leader) + 0.5) * WEIGHTS - anchor, design.given.orientation),
-        net_weight=design.net_weight * (np.diff(design.net_start) <= _LARGEST_NET),
+        net_weight=design.net_weight * (np.diff(design.net_start) <= LARGEST_NET),
         pin_offset=(anchor - size / 2)[design.pin_cell],
         rows=replace(
             plain,

@@ -7,14 +7,21 @@ import numba
 import torch
 from threadpoolctl import threadpool_limits
 
+from placer_plugin import ranks
+
 _MOST_BY_DEFAULT = 16  # The kernels are bound by memory, and more threads only wait for each other.
+
+
+def usable(threads: int | None) -> int:
+    """So many threads, or this process's share of the cores."""
+    cores = numba.config.NUMBA_NUM_THREADS
+    return min(threads or min(max(cores // ranks.on_this_machine(), 1), _MOST_BY_DEFAULT), cores)
 
 
 @contextmanager
 def limited_to(threads: int | None) -> Iterator[int]:
     """Run numba and torch on `threads`, or on the usable cores, and put the caller's settings back afterwards."""
-    usable = numba.config.NUMBA_NUM_THREADS
-    threads = min(threads or _MOST_BY_DEFAULT, usable)
+    threads = usable(threads)
     torch_threads, numba_threads = torch.get_num_threads(), numba.get_num_threads()
     numba.set_num_threads(threads)
     torch.set_num_threads(threads)

@@ -24,7 +24,7 @@ def read_verilog(paths: Sequence[Path], device_folder: Path, top: str | None) ->
     netlist = verilog.read_netlist(paths, {*device.primitives, *CONSTANTS}, top)
     if unknown := [name for name in netlist.types if name not in (*device.primitives, *CONSTANTS)]:
         cause = f"the device's library lacks {names.listed(unknown)}; synthesize the design for an UltraScale device"
-        raise netlist.error_at_type(cause, netlist.types.index(unknown[0]))
+        raise netlist.unknown_type(cause, netlist.types.index(unknown[0]))
     real = ~np.isin(netlist.types, CONSTANTS)[netlist.cell_type]
     if not real.any():
         raise InputError(f"module {netlist.name!r} has no cell to place; name the synthesized netlist", paths[0])

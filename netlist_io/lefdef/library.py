@@ -122,7 +122,7 @@ class Library:
         """The master of each type of cell."""
         if unknown := [name for name in netlist.types if name not in self.masters]:
             cause = f"no LEF defines {listed(unknown)}; add the LEF of these cells with --lef"
-            raise netlist.error_at_type(cause, netlist.types.index(unknown[0]))
+            raise netlist.unknown_type(cause, netlist.types.index(unknown[0]))
         for name in self.ambiguous.keys() & netlist.types:
             first, second = self.ambiguous[name]
             raise InputError(f"defines {name!r} differently than {first}; leave one of the two out", second)

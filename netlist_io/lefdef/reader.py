@@ -26,6 +26,12 @@ def _named(design: Design, paths: Sequence[Path]) -> Design:
     return replace(design, name=files.uncompressed(paths[0]).stem, sources=(*paths, *design.sources))
 
 
+def is_floorplan(path: Path) -> bool:
+    """Whether a DEF lacks a netlist of its own."""
+    file = _open(path)
+    return not (len(file.section("components")) and len(file.section("nets")))
+
+
 def read_def(path: Path, lefs: Sequence[Path], utilization: float, aspect: float) -> Design:
     file = _open(path)
     if not lefs:

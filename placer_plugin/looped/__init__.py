@@ -1,6 +1,4 @@
-"""A looped graph network with a Loop-Freeze-Steer controller. Nothing here knows about placement."""
+"""A looped graph network, its Loop-Freeze-Steer controller, the six schemes, and depth by size.
 
-from placer_plugin.looped.controller import Controller
-from placer_plugin.looped.core import Hidden, LoopedNetwork
-
-__all__ = ["Controller", "Hidden", "LoopedNetwork"]
+Nothing here knows about placement.
+"""

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from netlist_io.design import Array
 from netlist_io.geometry import starts
-from placer_plugin.looped import Hidden
+from placer_plugin.looped.core import Hidden
 
 
 class Relation:

@@ -9,7 +9,7 @@ from torch import Tensor
 from netlist_io.design import Array
 from placer_plugin.features import CELL_GROUPS, NET_GROUPS
 from placer_plugin.forces import senses
-from placer_plugin.looped import Hidden
+from placer_plugin.looped.core import Hidden
 from placer_plugin.network.dehnn import Hypergraph
 from placer_plugin.network.problem import Problem
 

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from placer_plugin.features import CELL_GROUPS, NET_GROUPS
-from placer_plugin.looped import Controller, Hidden, LoopedNetwork
+from placer_plugin.looped.controller import Controller
+from placer_plugin.looped.core import Hidden, LoopedNetwork
 from placer_plugin.network.dehnn import DehnnLayer
 from placer_plugin.network.inputs import CONTEXT, PROGRESS, SIZE, Inputs, input_columns
 

@@ -16,6 +16,8 @@ from placer_plugin.network.problem import Problem
 from placer_plugin.network.state import State
 
 STEPS_PER_LOOP = 10
+PRETRAINING_LOOPS = 10  # in most runs of pretraining
+DEPTH_GROWTH = 0.22  # Loops grow as this power of size.
 RUNNING, SETTLE_MACROS, FINISHED, DIVERGED = range(4)
 
 _FIRST_DENSITY_WEIGHT = 1.0  # over the cells' area. The cells then start as one clump, whatever their number.
@@ -36,8 +38,11 @@ _LONGEST_RUN = 3  # times the plan
 
 def planned_loops(problem: Problem) -> int:
     """News must cross the core, so the plan follows its area in cells, which is large if it is sparse too."""
-    area = min(problem.extent.prod(), 16 * len(problem.cells))
-    return max(round(22 * (area / 1e4) ** 0.22), 20)
+    return loops_for_area(min(problem.extent.prod(), 16 * len(problem.cells)))
+
+
+def loops_for_area(area: float) -> int:
+    return max(round(22 * (area / 1e4) ** DEPTH_GROWTH), 20)
 
 
 class Pacing:

@@ -1,15 +1,19 @@
 """Models on disk: safetensors, with the format version and the architecture in the metadata."""
 
 import json
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from netlist_io.design import Array
 from netlist_io.errors import InputError
 from netlist_io.files import write_atomically
+from placer_plugin.adapters import Adapter, digest
 from placer_plugin.network.model import Architecture, PlacementNetwork
 
 FORMAT_VERSION = 1
@@ -22,6 +26,20 @@ SHIPPED = (_PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent) / "m
 def save_model(path: Path, network: PlacementNetwork, notes: dict[str, Any] | None = None) -> None:
     description = {"version": FORMAT_VERSION, "architecture": asdict(network.architecture), "notes": notes or {}}
     write_atomically(path, save(network.state_dict(), {_KEY: json.dumps(description)}))
+
+
+def arrays_of(network: PlacementNetwork) -> dict[str, Array]:
+    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+
+
+def adapted(base: PlacementNetwork, adapter: Adapter, path: Path) -> PlacementNetwork:
+    """A copy of the network with the weights of the adapter, which is from `path`."""
+    if adapter.base != digest(arrays_of(base)):
+        cause = "was made for another base model; name that with --model, run `placer-plugin adapt` again"
+        raise InputError(f"{cause}, or pass --no-adapter", path)
+    network = deepcopy(base)
+    network.load_state_dict(base.state_dict() | {name: torch.tensor(array) for name, array in adapter.weights.items()})
+    return network
 
 
 def load_model(path: Path = SHIPPED) -> PlacementNetwork:

@@ -13,12 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from netlist_io.design import Design
 from placer_plugin.forces.senses import FORCE, PERSISTENCE, PUSH, SPAN
-from placer_plugin.looped import Hidden
+from placer_plugin.looped.core import Hidden
 from placer_plugin.network.inputs import OVERFLOW, Inputs
 from placer_plugin.network.model import PlacementNetwork
-from placer_plugin.training.trials import Trial
+from placer_plugin.training.trials import Example, Trial
 
 _FAST_LOOPS, _SLOWDOWN = 12, 4
 _LEARNING_RATE = 0.02
@@ -69,10 +68,10 @@ def _loss(network: PlacementNetwork, probes: nn.ModuleList, lesson: _Lesson) -> 
     return torch.stack(losses).mean()
 
 
-def align(network: PlacementNetwork, designs: Sequence[Design], steps: int, *, seed: int) -> Iterator[int]:
+def align(network: PlacementNetwork, examples: Sequence[Example], steps: int, *, seed: int) -> Iterator[int]:
     """Improve `network` in place, yielding the number of gradient steps done after each one."""
-    largest = max(_LARGEST_DESIGN, min(design.cells for design in designs))
-    lessons = [_lesson(Trial(d, network.architecture, seed), network, seed) for d in designs if d.cells <= largest]
+    largest = max(_LARGEST_DESIGN, min(example.movable for example in examples))
+    lessons = [_lesson(Trial(e, network.architecture, seed), network, seed) for e in examples if e.movable <= largest]
     shapes = zip(lessons[0].seen[0].nodes, lessons[0].targets[0], strict=True)
     probes = nn.ModuleList(
         nn.Linear(network.architecture.width + own.shape[1], target.shape[1]) for own, target in shapes

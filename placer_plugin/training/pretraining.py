@@ -1,20 +1,31 @@
 """Follow a recipe to a trained model, with a checkpoint that a killed run resumes from."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from netlist_io.design import Design
 from netlist_io.errors import InputError
 from netlist_io.files import check_writable
-from placer_plugin import legalize
 from placer_plugin.generators import generate_asic
 from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.network.pacing import PRETRAINING_LOOPS
 from placer_plugin.network.weights import load_model_and_notes, save_model
+from placer_plugin.options import Options
 from placer_plugin.threads import limited_to
 from placer_plugin.training.alignment import align
-from placer_plugin.training.evolution import evolve
+from placer_plugin.training.crew import crew_for
+from placer_plugin.training.evolution import Search, evolve
 from placer_plugin.training.recipe import Recipe
+from placer_plugin.training.trials import Example, Outcome
+
+_LOOPS = (PRETRAINING_LOOPS,) * 6 + (20, 30)
+_TYPICAL_DIFFERENCE = 0.02
+
+
+def _cost(outcome: Outcome, example: int) -> float:
+    return math.log1p(outcome.wirelength)
 
 
 def pretrain(
@@ -33,31 +44,22 @@ def pretrain(
         raise InputError(
             "there is nothing to train on; pass designs with movable cells, or generate some in the recipe"
         )
-    for design in designs:
-        (legalize.fpga if design.fpga else legalize).check_fit(design)
+    examples = [Example.of(design, Options(density=1, routability=False)) for design in designs]
     trained_on = [f"{design.name} ({design.cells} cells)" for design in designs]
     run = hashlib.sha256(repr((recipe, trained_on, seed)).encode()).hexdigest()
     checkpoint = out.with_name(f"{out.name}.{run[:8]}.checkpoint")
     network, notes = PlacementNetwork(recipe.architecture, seed), {"stage": 0, "done": 0}
     if checkpoint.exists():
         network, notes = load_model_and_notes(checkpoint)
-    with limited_to(threads) as workers:
+    with limited_to(threads) as workers, crew_for(examples, workers) as crew:
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
             rounds: Iterator[int]
             if stage.method == "evolve":
-                rounds = evolve(
-                    network,
-                    designs,
-                    stage.spreads,
-                    stage.rounds,
-                    seed=seed + index,
-                    workers=workers,
-                    decay=stage.decay,
-                    done=done,
-                )
+                search = Search(stage.spreads, stage.rounds, _LOOPS, _cost, _TYPICAL_DIFFERENCE, stage.decay)
+                rounds = evolve(network, crew, search, seed=seed + index, done=done)
             else:
-                rounds = align(network, designs, stage.rounds, seed=seed + index)
+                rounds = align(network, examples, stage.rounds, seed=seed + index)
             for done in rounds:
                 # Gradient steps have optimizer state that a checkpoint lacks, so that stage resumes from its start.
                 if done == stage.rounds:

@@ -1,7 +1,8 @@
 import torch
 from torch import nn
 
-from placer_plugin.looped import Controller, LoopedNetwork
+from placer_plugin.looped.controller import Controller
+from placer_plugin.looped.core import LoopedNetwork
 
 
 class Function(nn.Module):

@@ -9,7 +9,8 @@ from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import load_model
 from placer_plugin.threads import limited_to
 from placer_plugin.training import alignment, evolution
-from placer_plugin.training.trials import Trial
+from placer_plugin.training.crew import crew_for
+from placer_plugin.training.trials import Example, Trial
 
 RECIPE = """
 generated = [{ cells = 150, macros = 1 }]
@@ -46,11 +47,12 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path):
 def test_evolution_mends_a_spoilt_schedule(mixed):
     network = PlacementNetwork(Architecture(messages=False))
     network.readout.schedule.data[0, :5] = -1.5  # The density weight hardly grows.
-    trial = Trial(mixed, network.architecture, seed=99)
-    with limited_to(1):
-        before = trial.score(network, 10, 0)
-        list(evolution.evolve(network, [mixed], {"readout.schedule": 0.4}, 10, seed=0, workers=2))
-        assert trial.score(network, 10, 0) < before - 0.05
+    trial = Trial(Example(mixed), network.architecture, seed=99)
+    search = evolution.Search({"readout.schedule": 0.4}, 10, [10], lambda got, _: math.log(got.wirelength), 0.02)
+    with limited_to(1), crew_for([trial.example], 2) as crew:
+        before = trial.measure(network, 10, 0).wirelength
+        list(evolution.evolve(network, crew, search, seed=0))
+        assert trial.measure(network, 10, 0).wirelength < 0.95 * before
 
 
 def test_alignment_lowers_its_loss(mixed, monkeypatch):
@@ -60,7 +62,7 @@ def test_alignment_lowers_its_loss(mixed, monkeypatch):
 
     losses = []
     monkeypatch.setattr(alignment, "_loss", recorded)
-    list(alignment.align(PlacementNetwork(Architecture()), [mixed], 30, seed=0))
+    list(alignment.align(PlacementNetwork(Architecture()), [Example(mixed)], 30, seed=0))
     assert losses[-1] < 0.8 * losses[0]
 
 
@@ -77,4 +79,6 @@ def test_an_fpga_design_is_scored_by_its_weighted_legal_wirelength(device):
     design, network = generate_fpga(FpgaSpec(str(device), cells=1000)), PlacementNetwork(Architecture())
     placed = placer_plugin.place(design, stage="legal", routability=False).report["hpwl_weighted"]
     with limited_to(1):
-        assert math.exp(Trial(design, Architecture(), 0).score(network, 20, 0)) == pytest.approx(placed, rel=0.25)
+        assert Trial(Example(design), Architecture(), 0).measure(network, 20, 0).wirelength == pytest.approx(
+            placed, rel=0.25
+        )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import click
@@ -32,10 +33,16 @@ def compile_notice() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A callback that draws a bar on a terminal, and nothing elsewhere."""
+def progress_bar(logged: bool = False) -> Iterator[Callable[[str, float], None]]:
+    """A callback that draws a bar on a terminal. Elsewhere it writes a line for each fifth, if `logged`."""
+
+    @cache
+    def log(stage: str, fifths: int) -> None:
+        if logged and fifths and stage != "read":  # A bad file's message is then the only line.
+            click.echo(f"{stage} {fifths / 5:.0%}", err=True)
+
     if not sys.stderr.isatty():
-        yield lambda stage, share: None
+        yield lambda stage, share: log(stage, int(5 * share))
         return
     from tqdm import tqdm
 

@@ -1,0 +1,1 @@
+"""Adapting the network and its depth to a family of designs."""

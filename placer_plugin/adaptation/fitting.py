@@ -1,0 +1,95 @@
+"""Training a scheme's parts on a family within a time limit, with a checkpoint that a killed run resumes from."""
+
+import math
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from placer_plugin import ranks
+from placer_plugin.adaptation.budget import PLANNED_CORES, run_seconds
+from placer_plugin.adaptation.family import Member
+from placer_plugin.adaptation.lessons import lessons
+from placer_plugin.adaptation.objective import Objective
+from placer_plugin.looped.schemes import SCHEMES
+from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.network.pacing import PRETRAINING_LOOPS
+from placer_plugin.network.weights import load_model_and_notes, save_model
+from placer_plugin.options import Adapting, Options
+from placer_plugin.training.crew import Run, crew_for, weights_of
+from placer_plugin.training.evolution import PAIRS, Search, Spreads, chances, evolve
+from placer_plugin.training.trials import Outcome
+
+# The weights on a design's size stay as they are: pieces are all of one size, so can say nothing about them.
+_SPREADS: Spreads = {
+    "readout.schedule": [0.2] * 6 + [0],
+    "readout.direct": 0.1,
+    "readout.hidden": 0.05,
+    "controller.head": 0.03,
+    "controller.condition": 0.01,
+    "encoder.start": [0.25, 0],
+    "encoder.embed": 0.03,
+    "processor": 0.03,
+}
+_LOOPS = (12, 20)
+_TYPICAL_DIFFERENCE, _DECAY = 0.004, 0.01
+_PLANNED_SHARE = 0.8  # of the time limit, so that the plan, not the clock, ends a run
+
+
+@dataclass(frozen=True)
+class Fitted:
+    network: PlacementNetwork
+    generations: int = 0
+    planned: int = 0
+    seconds: float = 0.0
+
+
+def fit(
+    base: PlacementNetwork,
+    members: list[Member],
+    how: Adapting,
+    options: Options,
+    *,
+    checkpoint: Path,
+    workers: int,
+    progress: Callable[[float], None],
+    notify: Callable[[str], None],
+) -> Fitted:
+    scheme, objective = SCHEMES[how.scheme], Objective(how.objective == "reference")
+    if not scheme.parts:
+        return Fitted(base)
+    network, notes = deepcopy(base), dict[str, Any](generations=0, planned=1, seconds=0.0)
+    if checkpoint.exists():
+        network, notes = load_model_and_notes(checkpoint)
+        notify(f"Resuming after generation {notes['generations']} of {notes['planned']}.")
+    limit, began = 60 * how.minutes, time.monotonic() - notes["seconds"]
+    if notes["generations"] == notes["planned"] or notes["seconds"] > limit:
+        return Fitted(network, **notes)
+    examples, cutting = lessons(members, base, options, objective.to_reference, limit)
+    loops, sizes = _LOOPS if scheme.looped else (PRETRAINING_LOOPS,), [example.movable for example in examples]
+    each = 2 * PAIRS * run_seconds(float(chances(sizes) @ sizes), float(np.mean(loops))) / PLANNED_CORES
+    planned = how.generations or max(math.floor((_PLANNED_SHARE * limit - cutting) / each), 1)
+    with crew_for(examples, workers) as crew:
+        before = crew.measure([Run(base.architecture, weights_of(base), k, None, 0, 0) for k in range(len(examples))])
+
+        def cost(outcome: Outcome, example: int) -> float:
+            failed = math.isinf(outcome.wirelength + before[example].wirelength)
+            return math.inf if failed else objective.cost(outcome, before[example], examples[example])
+
+        spreads = {name: spread for name, spread in _SPREADS.items() if scheme.trains(name)}
+        search = Search(spreads, planned, loops, cost, _TYPICAL_DIFFERENCE, _DECAY, weights_of(base))
+        if notes["generations"]:
+            began = time.monotonic() - notes["seconds"]  # Getting ready was counted the first time.
+        for done in evolve(network, crew, search, seed=options.seed, done=int(notes["generations"])):
+            seconds = float(ranks.from_first(np.array([time.monotonic() - began]))[0])
+            notes = {"generations": done, "planned": planned, "seconds": seconds}
+            if ranks.is_first():
+                save_model(checkpoint, network, notes)
+            progress(max(done / planned, min(seconds / limit, 1)))
+            if seconds > limit:
+                break
+    return Fitted(network, **notes)

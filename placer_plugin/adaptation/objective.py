@@ -1,0 +1,46 @@
+"""What adaptation minimizes. Every cost is relative to the base model's outcome on the same design."""
+
+import math
+from dataclasses import dataclass
+
+from placer_plugin.training.trials import Example, Outcome
+
+# Where cells are spread out for routing, the cheapest way to shorten wires is to spread them less. These prices take
+# back what that earns.
+_OVERFLOW_PRICE, _CONGESTION_PRICE = 1.0, 0.45
+_TOLERATED_OVERFLOW, _TOLERATED_CONGESTION = 0.015, 0.03
+_STEP_PRICE = 0.035  # A quarter of the steps is worth 1% of the wirelength.
+
+
+def _growth(after: float, before: float) -> float:
+    return math.log((after + 1e-12) / (before + 1e-12))
+
+
+def _crowding(after: Outcome, before: Outcome, example: Example) -> tuple[float, float]:
+    """The rise in overflow and in congestion, as far as the design is to be spread."""
+    overflow = after.overflow - before.overflow if example.routability or example.density < 1 else 0
+    return overflow, _growth(after.rudy, before.rudy) if example.routability else 0
+
+
+@dataclass(frozen=True)
+class Objective:
+    to_reference: bool
+
+    def _figure(self, after: Outcome, before: Outcome) -> float:
+        if self.to_reference:
+            return _growth(after.error, before.error)
+        return _growth(after.wirelength, before.wirelength)
+
+    def cost(self, after: Outcome, before: Outcome, example: Example) -> float:
+        overflow, congestion = _crowding(after, before, example)
+        crowding = _OVERFLOW_PRICE * max(overflow - _TOLERATED_OVERFLOW, 0) + _CONGESTION_PRICE * max(congestion, 0)
+        return self._figure(after, before) + crowding
+
+    def priced(self, after: Outcome, before: Outcome, example: Example) -> float:
+        """With a price on steps too."""
+        return self.cost(after, before, example) + _STEP_PRICE * _growth(after.loops, before.loops)
+
+    def is_no_worse(self, after: Outcome, before: Outcome, example: Example) -> bool:
+        overflow, congestion = _crowding(after, before, example)
+        spread = overflow <= _TOLERATED_OVERFLOW and congestion <= _TOLERATED_CONGESTION
+        return spread and self._figure(after, before) <= 0

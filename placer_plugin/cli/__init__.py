@@ -1,0 +1,49 @@
+"""The `placer-plugin` command: a thin shell around `placer_plugin.api`, which is imported only once it is needed."""
+
+import gc
+import sys
+
+import click
+
+from placer_plugin.cli.place import place
+from placer_plugin.cli.shared import BAD_INPUT, INTERRUPTED, complain
+from placer_plugin.cli.tools import check, features, generate
+from placer_plugin.cli.training import adapt, pretrain
+from placer_plugin.config import read_config
+
+_ONLY_FOR_PLACE = ("out", "report", "stage")  # Other commands mean something else by these.
+
+
+@click.group(
+    commands=[place, adapt, check, features, generate, pretrain],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="placer-plugin", prog_name="placer-plugin")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Place chip designs with a looped graph network."""
+    if context.invoked_subcommand in ("place", "adapt", "check", "features"):
+        context.obj = read_config([option.name for option in place.params if isinstance(option, click.Option)])
+        common = {name: value for name, value in context.obj.options.items() if name not in _ONLY_FOR_PLACE}
+        context.default_map = {"place": context.obj.options, "adapt": common, "check": common, "features": common}
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    try:
+        return cli.main(arguments, prog_name="placer-plugin", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.ClickException as error:
+        complain(f"{error.format_message().rstrip('.')}; see --help")
+    except click.Abort:
+        return INTERRUPTED
+    return BAD_INPUT
+
+
+def main() -> None:
+    # Torch and numba make half a million lasting objects. Sweeping them, then and at exit, costs half a second.
+    gc.set_threshold(500_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,46 @@
+"""Using what `adapt` recorded, on the designs that it applies to."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from placer_plugin import config
+from placer_plugin.cli.shared import tell
+
+Value = TypeVar("Value")
+
+
+def _families() -> list[tuple[str, config.Recorded]]:
+    """The latest first."""
+    return list(click.get_current_context().obj.families.items())[::-1]
+
+
+def recorded_adapters() -> list[Path]:
+    return [Path(family.adapter) for _, family in _families() if family.adapter]
+
+
+def with_recorded_library(work: Callable[..., Value], source: Sequence[Path], options: dict[str, Any]) -> Value:
+    """Call `work(**options)`. If the design needs a library and has none, it gets the first that has its cells."""
+    from netlist_io import InputError, UnknownCellsError, files
+    from placer_plugin.formats import is_verilog
+
+    verilog, name = is_verilog(source[0]), click.format_filename(source[0])
+    if options["lef"] or options["fpga"] or not (verilog or files.kind_of(source[0]) == ".def"):
+        return work(**options)
+    for family, recorded in _families():
+        device = [recorded.fpga] if recorded.fpga and verilog and not options["floorplan"] else []
+        for key, paths, what in (("lef", recorded.lef, "libraries"), ("fpga", device, "device")):
+            for path in map(Path, paths):
+                if not path.exists() and not files.find(path):
+                    raise InputError(f"{key} of family {family!r} is {path}, which is gone; correct it", config.PATH)
+            if paths:
+                try:
+                    result = work(**options | {key: paths if key == "lef" else paths[0]})
+                except UnknownCellsError:
+                    tell(f"{name}: its cells are not those of the {what} recorded for {family!r}, so that is left out.")
+                else:
+                    tell(f"{name}: used the {what} recorded for {family!r} in {config.PATH}.")
+                    return result
+    return work(**options)

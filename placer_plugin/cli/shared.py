@@ -1,0 +1,100 @@
+"""What the commands have in common: options, exit statuses, and errors as one line."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+import placer_plugin
+from placer_plugin.options import DEVICES, ROUTABLE_DENSITY, Options, Reading
+
+NOT_LEGAL, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
+PATH = click.Path(path_type=Path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(work: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            work = option(work)
+        return work
+
+    return decorate
+
+
+seed_option = click.option(
+    "--seed", type=int, default=Options.seed, show_default=True, help="Seed of every random choice."
+)
+threads_option = click.option("--threads", type=int, help="CPU threads.  [default: the usable cores, up to 16]")
+library_options = _together(
+    click.option("--lef", type=PATH, multiple=True, help="A technology or cell library. Repeat it, in any order."),
+    click.option("--fpga", type=PATH, metavar="DIR", help="The device for Verilog: a folder with its .scl and .lib."),
+    click.option("--utilization", default=Reading.utilization, show_default=True, help="Of a floorplan that is made."),
+    click.option("--aspect", default=Reading.aspect, show_default=True, help="Its core's width over its height."),
+)
+reading_options = _together(
+    library_options,
+    click.option("--floorplan", type=PATH, metavar="DEF", help="Rows, fixed cells and pins for a Verilog design."),
+    click.option("--top", metavar="NAME", help="The top module.  [default: the one that nothing instantiates]"),
+    click.option("--net-weights", type=PATH, metavar="FILE", help="Lines of a net's name and its weight."),
+)
+placing_options = _together(
+    click.option(
+        "--density",
+        type=float,
+        help=f"Share of the free area that cells fill.  [default: {ROUTABLE_DENSITY} with LEF, else 1]",
+    ),
+    click.option(
+        "--routability/--no-routability",
+        default=None,
+        help="Spread congested spots.  [default: on with LEF, and on FPGAs]",
+    ),
+    click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell."),
+    click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]"),
+    click.option("--device", type=click.Choice(DEVICES), default=Options.device, help="Only the CPU is supported."),
+    threads_option,
+    seed_option,
+)
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def complain(message: object) -> None:
+    tell(f"placer-plugin: error: {message}")
+
+
+def exit_status(work: Callable[..., int | None], *arguments: Any, **options: Any) -> int:
+    """Do the work, and turn an error that the user can fix into one line."""
+    try:
+        return work(*arguments, **options) or 0
+    except (placer_plugin.PlacerError, OSError) as error:
+        complain(error)
+        return NOT_LEGAL if isinstance(error, placer_plugin.PlacementError) else BAD_INPUT
+    except MemoryError:
+        complain("out of memory; use a machine with more, or a smaller design")
+        return BAD_INPUT
+
+
+def _without_overruled(options: dict[str, Any]) -> dict[str, Any]:
+    """A device and a cell library exclude each other, so the one that is typed sets the other's default aside."""
+    source = click.get_current_context().get_parameter_source
+    typed = {name for name in options if source(name) == click.core.ParameterSource.COMMANDLINE}
+    unset: dict[str, Any] = (
+        {"lef": (), "floorplan": None} if "fpga" in typed else {"fpga": None} if "lef" in typed else {}
+    )
+    return options | {name: value for name, value in unset.items() if name not in typed}
+
+
+def reporting_errors(work: Callable[..., int | None]) -> Callable[..., int]:
+    @wraps(work)
+    def command(**options: Any) -> int:
+        from placer_plugin.cli.terminal import compile_notice
+
+        with compile_notice():
+            return exit_status(work, **_without_overruled(options))
+
+    return command

@@ -1,0 +1,66 @@
+"""The commands `check`, `features` and `generate`."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import placer_plugin
+from placer_plugin.cli.families import with_recorded_library
+from placer_plugin.cli.shared import NOT_LEGAL, PATH, reading_options, reporting_errors, seed_option
+
+
+@click.command()
+@click.argument("design", nargs=-1, required=True, type=PATH)
+@click.argument("result", type=PATH)
+@reading_options
+@click.option(
+    "--stage", type=click.Choice(["macros", "detailed"]), default="detailed", help="macros judges only those."
+)
+@reporting_errors
+def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
+    """Print the wirelength, congestion and legality of RESULT, a .def or .pl, as JSON. Exits 1 if it is not legal."""
+    verdict = with_recorded_library(partial(placer_plugin.check, design, result), design, reading)
+    click.echo(json.dumps(verdict, indent=2))
+    return 0 if verdict["legal"] else NOT_LEGAL
+
+
+@click.command()
+@click.argument("design", nargs=-1, required=True, type=PATH)
+@reading_options
+@click.option("--out", type=PATH, help="The file to write.  [default: <name>.features.safetensors]")
+@click.option("--groups", help="Comma-separated feature groups.  [default: all]")
+@seed_option
+@reporting_errors
+def features(design: tuple[Path, ...], out: Path | None, groups: str | None, seed: int, **reading: Any) -> None:
+    """Save the DE-HNN hypergraph of DESIGN and its features."""
+    loaded = with_recorded_library(partial(placer_plugin.read, design), design, reading)
+    out = out or Path(f"{loaded.name}.features.safetensors")
+    placer_plugin.save_features(loaded, out, None if groups is None else groups.replace(",", " ").lower().split(), seed)
+    click.echo(click.format_filename(out))
+
+
+@click.command()
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Gets one folder for each design.")
+@click.option("--like", type=PATH, metavar="DIR", help="A design whose kind, size and device to take.")
+@click.option("--count", default=1, show_default=True, help="Designs, with consecutive seeds.")
+@click.option("--cells", type=int, help="Cells.  [default: 5000, or as in --like]")
+@click.option("--rent", type=float, help="Rent's exponent.  [default: 0.65]")
+@click.option("--utilization", type=float, help="Share of the core that cells and macros fill.  [default: 0.7]")
+@click.option("--aspect", type=float, help="The core's width over its height.  [default: 1]")
+@click.option("--macros", type=int, help="Number of macros.  [default: 0]")
+@click.option("--macro-share", type=float, help="The macros' share of the cell area.  [default: 0.4]")
+@click.option("--macro-spread", type=float, help="Standard deviation of the log of macro areas.  [default: 1]")
+@click.option("--fixed-macros", is_flag=True, default=None, help="Fix the macros at random places.")
+@click.option("--pads", type=int, help="Fixed IO pads.  [default: twice the square root of --cells]")
+@click.option(
+    "--planted", is_flag=True, default=None, help="Draw the nets on a legal placement, and keep it in the .pl."
+)
+@seed_option
+@reporting_errors
+def generate(out: Path, **options: Any) -> None:
+    """Make random Bookshelf designs, for rows or for an FPGA."""
+    for aux in placer_plugin.generate(out, **{name: value for name, value in options.items() if value is not None}):
+        click.echo(click.format_filename(aux))

@@ -1,0 +1,107 @@
+"""The commands `adapt` and `pretrain`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import placer_plugin
+from placer_plugin import config
+from placer_plugin.cli.shared import (
+    PATH,
+    library_options,
+    placing_options,
+    reporting_errors,
+    seed_option,
+    tell,
+    threads_option,
+)
+from placer_plugin.looped.schemes import SCHEMES
+from placer_plugin.options import OBJECTIVES, Adapting
+
+
+@click.command()
+@click.option("--designs", type=PATH, required=True, metavar="DIR", help="Every design under it is of the family.")
+@click.option("--out", type=PATH, metavar="FILE.safetensors", help="[default: <DIR's name>.adapter.safetensors]")
+@click.option("--scheme", type=click.Choice(SCHEMES, case_sensitive=False), default=Adapting.scheme, show_default=True)
+@click.option(
+    "--objective",
+    type=click.Choice(OBJECTIVES),
+    default=Adapting.objective,
+    show_default=True,
+    help="reference trains toward the placements that the designs came with.",
+)
+@click.option("--minutes", default=Adapting.minutes, show_default=True, help="Most time to train; validation is extra.")
+@click.option("--generations", type=int, help="Of training.  [default: what two cores manage in --minutes]")
+@library_options
+@placing_options
+@click.option("--report", type=PATH, metavar="FILE.json", help="Write the table's figures.")
+@reporting_errors
+def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) -> None:
+    """Adapt the network and its depth to a family, for `place` to use here. Run it again to resume after a kill."""
+    from netlist_io import files
+    from placer_plugin import ranks
+    from placer_plugin.cli.terminal import progress_bar
+
+    files.check_writable(config.PATH)
+    if report:
+        if report.suffix.lower() != ".json":
+            raise click.UsageError("the name of --report must end with .json")
+        files.check_writable(report)
+    with ranks.joined(), progress_bar(logged=True) as progress:
+        if not ranks.is_first():
+            placer_plugin.adapt(designs, out, **options)
+            return
+        facts = placer_plugin.adapt(designs, out, progress=progress, notify=tell, **options)
+    useful = facts["gain"]["gained"] or facts["kept_earlier"]
+    earlier = click.get_current_context().obj.families.get(facts["family"], config.Recorded()).adapter
+    if earlier and Path(earlier).resolve() == Path(facts["adapter"]).resolve():
+        earlier = None
+    recorded = config.Recorded(facts["adapter"] if useful else earlier, facts["fpga"], facts["lef"])
+    config.record_family(facts["family"], recorded)
+    if report:
+        files.write_atomically(report, (json.dumps(facts, indent=2) + "\n").encode())
+    click.echo(_table(facts["validation"]))
+    click.echo(_conclusion(facts))
+
+
+def _table(designs: list[dict[str, Any]]) -> str:
+    shown = {"wirelength": ",.6g", "steps": ".0f", "rudy": ".4g"} | (
+        {"error": ".4f"} if designs[0]["before"]["error"] else {}
+    )
+    rows = [["design", "cells", *(heading for key in shown for heading in (f"{key} before", "after"))]]
+    for design in designs:
+        figures = (f"{design[when][key]:{form}}" for key, form in shown.items() for when in ("before", "after"))
+        rows.append([click.format_filename(design["design"]), f"{design['cells']:,}", *figures])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for name, *rest in rows)
+
+
+def _conclusion(facts: dict[str, Any]) -> str:
+    gain, adapter = facts["gain"], click.format_filename(facts["adapter"])
+    change = ", ".join(f"{key} {ratio - 1:+.1%}" for key, ratio in gain.items() if key != "gained" and ratio)
+    if facts["kept_earlier"]:
+        outcome = f"Nothing was gained over {adapter}, so it is kept, and `place` behaves as before."
+    elif gain["gained"]:
+        outcome = f"`place` now uses {adapter} for this family; see {config.PATH}."
+    else:
+        outcome = f"Nothing was gained, so `place` does not use {adapter}, and behaves as before."
+    trained = f"{facts['trained_parameters']:,} of {facts['parameters']:,} parameters"
+    return f"{facts['scheme']} trained {trained}: {change}.\n{outcome}"
+
+
+@click.command()
+@click.argument("designs", metavar="[DESIGN]...", nargs=-1, type=PATH)
+@click.option("--out", type=PATH, required=True, metavar="FILE.safetensors", help="The model to write.")
+@click.option("--recipe", type=PATH, metavar="FILE.toml", help="[default: the shipped model's]")
+@threads_option
+@seed_option
+@reporting_errors
+def pretrain(designs: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """Train a model on each DESIGN and the recipe's generated ones. Run it again to resume after a kill."""
+    from placer_plugin.cli.terminal import progress_bar
+
+    with progress_bar() as progress:
+        placer_plugin.pretrain(out, designs, progress=progress, **options)
+    click.echo(click.format_filename(out))

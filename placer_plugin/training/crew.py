@@ -1,0 +1,94 @@
+"""Many trial runs at once, shared out over ranks and over each rank's worker processes.
+
+Every run has one thread, so its outcome does not depend on who took it.
+"""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from multiprocessing import connection, get_context, parent_process
+
+import numpy as np
+import torch
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from netlist_io.design import Array
+from placer_plugin import ranks
+from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.threads import limited_to
+from placer_plugin.training.trials import Example, Outcome, Trial
+
+_CACHED_CELLS = 3_000_000  # in a worker's ready trials
+
+_examples: Sequence[Example] = ()  # in a worker process
+_trial: Callable[[int, Architecture, int], Trial]
+
+
+@dataclass(frozen=True)
+class Run:
+    architecture: Architecture
+    weights: Array
+    example: int
+    loops: int | None
+    seed: int
+    hierarchy: int  # its seed
+
+
+def weights_of(network: PlacementNetwork) -> Array:
+    return parameters_to_vector(network.parameters()).detach().numpy()
+
+
+def set_weights(network: PlacementNetwork, weights: Array) -> PlacementNetwork:
+    vector_to_parameters(torch.tensor(weights, dtype=torch.float32), network.parameters())
+    return network
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        connection.wait([parent.sentinel])
+        os._exit(1)
+
+
+def _start_worker(examples: Sequence[Example]) -> None:
+    global _examples, _trial
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then ends it without a traceback.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples) // 4, 1)
+    _examples, _trial = examples, lru_cache(ready)(lambda k, architecture, seed: Trial(examples[k], architecture, seed))
+
+
+def _measure(run: Run) -> Outcome:
+    with limited_to(1):
+        network = set_weights(PlacementNetwork(run.architecture), run.weights)
+        return _trial(run.example, run.architecture, run.hierarchy).measure(network, run.loops, run.seed)
+
+
+@dataclass(frozen=True)
+class Crew:
+    examples: Sequence[Example]
+    _pool: Executor
+
+    def measure(self, runs: Sequence[Run], progress: Callable[[float], None] = lambda share: None) -> list[Outcome]:
+        """All ranks must ask for the same runs, and all get every outcome."""
+        rank, count = ranks.position()
+        work = [self.examples[run.example].design.cells * (run.loops or 50) for run in runs]
+        own = np.argsort(work, kind="stable")[::-1][rank::count]  # Long runs first leave no idle tail.
+        outcomes = np.zeros((len(runs), len(Outcome._fields)))
+        for done, outcome in enumerate(self._pool.map(_measure, [runs[k] for k in own])):
+            outcomes[own[done]] = outcome
+            progress((done + 1) / len(own))
+        return [Outcome(*row) for row in ranks.summed(outcomes).tolist()]
+
+
+@contextmanager
+def crew_for(examples: Sequence[Example], workers: int) -> Iterator[Crew]:
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (examples,))
+    try:
+        yield Crew(examples, pool)
+    finally:
+        pool.shutdown(cancel_futures=True)

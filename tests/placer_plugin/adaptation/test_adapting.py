@@ -1,0 +1,141 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import placer_plugin
+from placer_plugin.adaptation import fitting
+from placer_plugin.adapters import load_adapter
+from placer_plugin.cli import run
+from placer_plugin.looped.schemes import SCHEMES
+from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.network.weights import adapted, arrays_of, load_model, save_model
+from placer_plugin.training.evolution import spread_of
+
+QUICK = {"minutes": 0.5, "generations": 2}
+WORDS = ["adapt", "--designs", "family", "--minutes", "0.5", "--generations", "2"]
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
+    monkeypatch.setattr("placer_plugin.adaptation.validation._MOST_SEEDS", 2)
+
+
+def torchrun(*words):
+    launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    command = [sys.executable, "-m", *launcher, "-m", "placer_plugin", *words]
+    return subprocess.run(
+        command, capture_output=True, text=True, check=False, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    )
+
+
+def test_the_two_commands_place_a_netlist_legally_on_the_familys_device(device, capsys):
+    placer_plugin.generate("mlcad", like=device, cells=400, count=2)
+    Path("design.v").write_text("module t (input c); LUT1 l (.O(n)); FDRE f (.D(n), .C(c)); endmodule")
+    Path("placer-plugin.toml").write_text(mine := "# Mine.\nseed  = 3 # odd\n")
+    assert run(["adapt", "--designs", "mlcad/", "--minutes", "0.02"]) == 0
+    assert "wirelength before" in capsys.readouterr().out
+    assert run(["place", "design.v", "--out", "pl"]) == 0
+    assert "used the device" in capsys.readouterr().err
+    assert placer_plugin.check("design.placed", "design.placed.pl")["legal"]
+    assert Path("placer-plugin.toml").read_text().startswith(mine)
+
+
+def test_lfs_mends_a_model_and_leaves_its_encoder_and_processor_bit_for_bit(capsys):
+    def recorded():
+        return tomllib.loads(Path("placer-plugin.toml").read_text())["families"]["family"]
+
+    placer_plugin.generate("family", cells=300)
+    spoilt = PlacementNetwork(Architecture())
+    spoilt.readout.schedule.data[0, :5] = -1.5  # The density weight hardly grows.
+    save_model(Path("spoilt"), spoilt)
+    assert run([*WORDS[:-1], "8", "--model", "spoilt", "--report", "r.json"]) == 0
+    assert json.loads(Path("r.json").read_text())["gain"]["wirelength"] < 0.97
+    path = Path(recorded()["adapter"])
+    old, new, data = arrays_of(spoilt), arrays_of(adapted(spoilt, load_adapter(path), path)), path.read_bytes()
+    assert {name.split(".")[0] for name in old if old[name].tobytes() != new[name].tobytes()} == {
+        "controller",
+        "readout",
+    }
+    assert run([*WORDS, "--model", "spoilt", "--scheme", "fixed"]) == 0
+    assert "so it is kept" in capsys.readouterr().out
+    assert (path.read_bytes(), recorded()["adapter"]) == (data, path.name)
+
+
+def test_without_a_gain_place_behaves_as_before(monkeypatch, capsys):
+    monkeypatch.setattr("placer_plugin.adaptation.validation.PRETRAINING_LOOPS", 2)
+    (aux,) = placer_plugin.generate("family", cells=300)
+    assert run([*WORDS, "--scheme", "fixed"]) == 0
+    assert "Nothing was gained" in capsys.readouterr().out
+    assert run(["place", str(aux), "--report", "r.json"]) == 0
+    assert json.loads(Path("r.json").read_text())["hpwl"] == placer_plugin.place(aux).report["hpwl"]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES.values())
+def test_a_scheme_perturbs_its_parts_and_no_others(scheme):
+    network = load_model()
+    spread = spread_of(network, {name: each for name, each in fitting._SPREADS.items() if scheme.trains(name)})
+    parts = np.concatenate([[name.split(".")[0]] * each.numel() for name, each in network.named_parameters()])
+    assert set(parts[spread > 0]) == set(scheme.parts)
+
+
+def test_training_toward_references_on_pieces_reports_their_error(monkeypatch):
+    monkeypatch.setattr("placer_plugin.adaptation.lessons._PIECE_CELLS", 150)
+    monkeypatch.setattr("placer_plugin.adaptation.lessons._LARGEST_WHOLE", 300)
+    placer_plugin.generate("family", cells=600, count=2, planted=True)
+    report = placer_plugin.adapt("family", objective="reference", scheme="loop-tune", **QUICK)
+    assert 0 < report["validation"][0]["after"]["error"] < 0.29  # Every cell at the centre would score that.
+    assert {name.split(".")[0] for name in load_adapter(Path(report["adapter"])).weights} == {
+        "encoder",
+        "processor",
+        "readout",
+    }
+
+
+def test_a_killed_run_and_two_ranks_give_the_same_weights_as_one_whole_run():
+    def kill(stage, share):
+        if stage == "train":
+            raise KeyboardInterrupt
+
+    placer_plugin.generate("family", cells=200, count=2)
+    said, roomy = [], QUICK | {"minutes": 5}
+    placer_plugin.adapt("family", "whole.safetensors", **roomy)
+    with pytest.raises(KeyboardInterrupt):
+        placer_plugin.adapt("family", "resumed.safetensors", progress=kill, **roomy)
+    placer_plugin.adapt("family", "resumed.safetensors", notify=said.append, threads=1, **roomy)
+    assert "Resuming after generation 1 of 2." in said
+    assert Path("resumed.safetensors").read_bytes() == Path("whole.safetensors").read_bytes()
+    assert not list(Path().glob("*.checkpoint"))
+    done = torchrun(*WORDS, "--minutes", "5", "--out", "ranks.safetensors")
+    assert (done.returncode, done.stdout.count("wirelength before")) == (0, 1)
+    one, two = (load_adapter(Path(f"{name}.safetensors")).weights for name in ("whole", "ranks"))
+    assert all(np.array_equal(one[name], two[name]) for name in one)
+    assert one["controller.head.weight"].any()
+
+
+def test_ranks_share_out_designs_and_outlast_a_bad_one():
+    designs = placer_plugin.generate("family", cells=200, count=3)
+    done = torchrun("place", "absent.aux", *map(str, designs))
+    assert done.returncode != 0
+    assert (done.stdout.count("legal"), done.stderr.count("absent.aux: no such file")) == (3, 1)
+
+
+def test_an_empty_folder_and_an_unreadable_design_each_give_one_line(capsys):
+    Path("family").mkdir()
+    assert run(WORDS) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "holds no design" in line
+    placer_plugin.generate("family", cells=200, count=3)
+    Path("family/generated2/generated2.nets").write_text("NetDegree : 2\n nobody I\n")
+    assert run(WORDS) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "generated2.nets" in line
+    assert os.listdir() == ["family"]
