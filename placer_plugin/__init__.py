@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         pretrain,
         read,
         save_features,
+        study,
         to_dgl,
         to_hetero_data,
     )
@@ -31,6 +32,7 @@ __all__ = [
     "pretrain",
     "read",
     "save_features",
+    "study",
     "to_dgl",
     "to_hetero_data",
 ]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ from placer_plugin.options import Adapting, FileName, Options, Reading
 from placer_plugin.preparation import prepare
 from placer_plugin.revision import starting_corners
 from placer_plugin.stopwatch import timed
+from placer_plugin.studies.presets import NAMES, PRESETS
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
@@ -208,6 +210,34 @@ def pretrain(
     files.check_writable(Path(out), [recipe])
     steps = read_recipe(recipe)
     pretraining.pretrain(steps, list(map(read, designs)), Path(out), seed=seed, threads=threads, progress=progress)
+
+
+def study(
+    name: str,
+    out: FileName,
+    *,
+    preset: str = "cpu",
+    seeds: int | None = None,
+    seed: int = 0,
+    tiles: FileName | None = None,
+    threads: int | None = None,
+    progress: Progress = _silent,
+) -> dict[str, dict[str, float]]:
+    """Run one of the paper's studies into the folder `out`. Call it under `if __name__ == "__main__":`."""
+    from placer_plugin.studies.running import run_study
+
+    _checked(Options(seed=seed, threads=threads))
+    for what, value, known in (("study", name, NAMES), ("preset", preset, PRESETS)):
+        if value not in known:
+            raise InputError(f"{what} is {value!r}; choose one of {', '.join(known)}")
+    if seeds is not None and seeds < 1:
+        raise InputError(f"seeds is {seeds}; choose at least 1")
+    if tiles is not None:
+        if name != "table1":
+            raise InputError("only table1 is run on tiles; leave them out")
+        read(tiles)
+    chosen, tiled = range(seed, seed + (seeds or PRESETS[preset].seeds)), Path(tiles).resolve() if tiles else None
+    return run_study(name, Path(out), preset, chosen, tiled, threads, partial(progress, name))
 
 
 def save_features(design: Design | FileName, out: FileName, groups: Sequence[str] | None = None, seed: int = 0) -> None:

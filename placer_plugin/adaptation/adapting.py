@@ -84,7 +84,7 @@ def adapt(
         "fpga": family.fpga and str(family.fpga),
         "trained_on": [member.name for member in training],
         "parameters": sum(array.size for array in arrays_of(base).values()),
-        "trained_parameters": sum(array.size for array in weights.values()),
+        "trained_parameters": base.trained_by(scheme),
         "generations": fitted.generations,
         "training_seconds": fitted.seconds,
         "seeds": seeds,

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +15,12 @@ from placer_plugin.adaptation.budget import PLANNED_CORES, run_seconds
 from placer_plugin.adaptation.family import Member
 from placer_plugin.adaptation.lessons import lessons
 from placer_plugin.adaptation.objective import Objective
-from placer_plugin.looped.schemes import SCHEMES
+from placer_plugin.looped.schemes import SCHEMES, Scheme
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.pacing import PRETRAINING_LOOPS
 from placer_plugin.network.weights import load_model_and_notes, save_model
 from placer_plugin.options import Adapting, Options
-from placer_plugin.training.crew import Run, crew_for, weights_of
+from placer_plugin.training.crew import Crew, Run, crew_for, weights_of
 from placer_plugin.training.evolution import PAIRS, Search, Spreads, chances, evolve
 from placer_plugin.training.trials import Outcome
 
@@ -36,7 +36,7 @@ _SPREADS: Spreads = {
     "processor": 0.03,
 }
 _LOOPS = (12, 20)
-_TYPICAL_DIFFERENCE, _DECAY = 0.004, 0.01
+_DECAY = 0.01
 _PLANNED_SHARE = 0.8  # of the time limit, so that the plan, not the clock, ends a run
 
 
@@ -46,6 +46,32 @@ class Fitted:
     generations: int = 0
     planned: int = 0
     seconds: float = 0.0
+
+
+def _loops(scheme: Scheme) -> tuple[int, ...]:
+    return _LOOPS if scheme.looped else (PRETRAINING_LOOPS,)
+
+
+def steer(
+    network: PlacementNetwork,
+    base: PlacementNetwork,
+    crew: Crew,
+    scheme: Scheme,
+    objective: Objective,
+    generations: int,
+    seed: int,
+    done: int = 0,
+) -> Iterator[int]:
+    """Train the scheme's parts of `network` to beat `base` on the crew's examples. Yields as `evolve` does."""
+    before = crew.measure([Run(base.architecture, weights_of(base), k, None, 0, 0) for k in range(len(crew.examples))])
+
+    def cost(outcome: Outcome, example: int) -> float:
+        failed = math.isinf(outcome.wirelength + before[example].wirelength)
+        return math.inf if failed else objective.cost(outcome, before[example], crew.examples[example])
+
+    spreads = {name: spread for name, spread in _SPREADS.items() if scheme.trains(name)}
+    search = Search(spreads, generations, _loops(scheme), cost, objective.typical_difference, _DECAY, weights_of(base))
+    return evolve(network, crew, search, seed=seed, done=done)
 
 
 def fit(
@@ -70,21 +96,14 @@ def fit(
     if notes["generations"] == notes["planned"] or notes["seconds"] > limit:
         return Fitted(network, **notes)
     examples, cutting = lessons(members, base, options, objective.to_reference, limit)
-    loops, sizes = _LOOPS if scheme.looped else (PRETRAINING_LOOPS,), [example.movable for example in examples]
-    each = 2 * PAIRS * run_seconds(float(chances(sizes) @ sizes), float(np.mean(loops))) / PLANNED_CORES
+    sizes = [example.movable for example in examples]
+    each = 2 * PAIRS * run_seconds(float(chances(sizes) @ sizes), float(np.mean(_loops(scheme)))) / PLANNED_CORES
     planned = how.generations or max(math.floor((_PLANNED_SHARE * limit - cutting) / each), 1)
     with crew_for(examples, workers) as crew:
-        before = crew.measure([Run(base.architecture, weights_of(base), k, None, 0, 0) for k in range(len(examples))])
-
-        def cost(outcome: Outcome, example: int) -> float:
-            failed = math.isinf(outcome.wirelength + before[example].wirelength)
-            return math.inf if failed else objective.cost(outcome, before[example], examples[example])
-
-        spreads = {name: spread for name, spread in _SPREADS.items() if scheme.trains(name)}
-        search = Search(spreads, planned, loops, cost, _TYPICAL_DIFFERENCE, _DECAY, weights_of(base))
+        rounds = steer(network, base, crew, scheme, objective, planned, options.seed, notes["generations"])
         if notes["generations"]:
             began = time.monotonic() - notes["seconds"]  # Getting ready was counted the first time.
-        for done in evolve(network, crew, search, seed=options.seed, done=int(notes["generations"])):
+        for done in rounds:
             seconds = float(ranks.from_first(np.array([time.monotonic() - began]))[0])
             notes = {"generations": done, "planned": planned, "seconds": seconds}
             if ranks.is_first():

@@ -36,7 +36,7 @@ def lessons(
         if whole.reference is None:
             with limited_to(1):
                 trial = Trial(whole, base.architecture, options.seed)
-                layout = trial.legalize(trial.run(base, PRETRAINING_LOOPS, options.seed), options.seed)
+                layout = trial.legalize(trial.run(base, PRETRAINING_LOOPS, options.seed).xy, options.seed)
         elif np.isnan(whole.reference[~whole.design.fixed]).any():
             cause = "is too large to train on whole, and its reference leaves cells out, so it cannot be cut"
             raise InputError(f"{cause}; leave out --objective reference", member.paths[0])

@@ -26,6 +26,11 @@ def _crowding(after: Outcome, before: Outcome, example: Example) -> tuple[float,
 class Objective:
     to_reference: bool
 
+    @property
+    def typical_difference(self) -> float:
+        """Between the costs of two runs with slightly different weights."""
+        return 0.03 if self.to_reference else 0.004
+
     def _figure(self, after: Outcome, before: Outcome) -> float:
         if self.to_reference:
             return _growth(after.error, before.error)

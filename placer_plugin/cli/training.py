@@ -1,4 +1,4 @@
-"""The commands `adapt` and `pretrain`."""
+"""The commands `adapt`, `pretrain` and `study`."""
 
 import json
 from pathlib import Path
@@ -19,6 +19,7 @@ from placer_plugin.cli.shared import (
 )
 from placer_plugin.looped.schemes import SCHEMES
 from placer_plugin.options import OBJECTIVES, Adapting
+from placer_plugin.studies.presets import NAMES, PRESETS
 
 
 @click.command()
@@ -105,3 +106,21 @@ def pretrain(designs: tuple[Path, ...], out: Path, **options: Any) -> None:
     with progress_bar() as progress:
         placer_plugin.pretrain(out, designs, progress=progress, **options)
     click.echo(click.format_filename(out))
+
+
+@click.command()
+@click.argument("name", type=click.Choice(NAMES, case_sensitive=False))
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Gets the table, the JSON and the plots.")
+@click.option("--preset", type=click.Choice(PRESETS), default="cpu", show_default=True, help="How much work to do.")
+@click.option("--seeds", type=int, help="How many, from --seed on.  [default: the preset's]")
+@click.option("--tiles", type=PATH, metavar="DESIGN", help="For table1: a real design to test on tiles of.")
+@threads_option
+@seed_option
+@reporting_errors
+def study(name: str, out: Path, **options: Any) -> None:
+    """Run an experiment of the Loop-Freeze-Steer paper. Run it again to resume after a kill."""
+    from placer_plugin.cli.terminal import progress_bar
+
+    with progress_bar(logged=True) as progress:
+        placer_plugin.study(name, out, progress=progress, **options)
+    click.echo((out / "table.md").read_bytes(), nl=False)

@@ -3,15 +3,11 @@
 Every run has one thread, so its outcome does not depend on who took it.
 """
 
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
-from multiprocessing import connection, get_context, parent_process
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -22,8 +18,9 @@ from placer_plugin import ranks
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.threads import limited_to
 from placer_plugin.training.trials import Example, Outcome, Trial
+from placer_plugin.training.workers import worker_pool
 
-_CACHED_CELLS = 3_000_000  # in a worker's ready trials
+_CACHED_CELLS = 750_000  # in a worker's ready trials
 
 _examples: Sequence[Example] = ()  # in a worker process
 _trial: Callable[[int, Architecture, int], Trial]
@@ -48,17 +45,9 @@ def set_weights(network: PlacementNetwork, weights: Array) -> PlacementNetwork:
     return network
 
 
-def _end_with_parent() -> None:
-    if parent := parent_process():
-        connection.wait([parent.sentinel])
-        os._exit(1)
-
-
 def _start_worker(examples: Sequence[Example]) -> None:
     global _examples, _trial
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then ends it without a traceback.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples) // 4, 1)
+    ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples), 1)
     _examples, _trial = examples, lru_cache(ready)(lambda k, architecture, seed: Trial(examples[k], architecture, seed))
 
 
@@ -87,8 +76,5 @@ class Crew:
 
 @contextmanager
 def crew_for(examples: Sequence[Example], workers: int) -> Iterator[Crew]:
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (examples,))
-    try:
+    with worker_pool(workers, partial(_start_worker, examples)) as pool:
         yield Crew(examples, pool)
-    finally:
-        pool.shutdown(cancel_futures=True)

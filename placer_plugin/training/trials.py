@@ -32,6 +32,16 @@ class Example:
     def movable(self) -> int:
         return int((~self.design.fixed).sum())
 
+    def wirelength(self, placement: Placement) -> float:
+        return float(scoring.costed_lengths(self.design, placement) @ self.design.net_weight)
+
+    def error(self, xy: Array) -> float:
+        """The root mean square distance from the reference along an axis, in sides of the core; 0 without one."""
+        if self.reference is None:
+            return 0.0
+        distance = (xy - self.reference)[~self.design.fixed] / (self.design.core[2:] - self.design.core[:2])
+        return float(np.nanmean(distance**2) ** 0.5)
+
     @classmethod
     def of(cls, design: Design, options: Options, reference: Array | None = None) -> "Example":
         """The design as `place` would take it with these options."""
@@ -47,7 +57,7 @@ class Outcome(NamedTuple):
     rudy: float
     overflow: float
     loops: float
-    error: float  # the root mean square distance from the reference, in sides of the core; 0 without one
+    error: float  # from the reference
 
 
 FAILED = Outcome(*[np.inf] * len(Outcome._fields))
@@ -74,22 +84,21 @@ class Trial:
             after_loop=after_loop,
         )
 
-    def legalize(self, run: GlobalPlacement, seed: int, moves: int = _QUICK_MOVES) -> Placement:
-        legal = self._backend.legalize(run.xy, "detailed")
-        return self._backend.finish(self._backend.refine(legal, moves, seed, 1, run.claim), "detailed")
+    def legalize(self, xy: Array, seed: int, claim: Array | None = None) -> Placement:
+        legal = self._backend.legalize(xy, "detailed")
+        return self._backend.finish(self._backend.refine(legal, _QUICK_MOVES, seed, 1, claim), "detailed")
 
     def measure(self, network: PlacementNetwork, loops: int | None, seed: int) -> Outcome:
-        design, reference = self.example.design, self.example.reference
         try:
             run = self.run(network, loops, seed)
-            placement = self.legalize(run, seed)
+            placement = self.legalize(run.xy, seed, run.claim)
         except PlacementError:
             return FAILED
-        distance = np.zeros(1) if reference is None else (placement.xy - reference)[~design.fixed]
+        rudy = scoring.peak(scoring.demand(self.example.design, placement))
         return Outcome(
-            wirelength=float(scoring.costed_lengths(design, placement) @ design.net_weight),
-            rudy=scoring.peak(scoring.demand(design, placement)),
-            overflow=run.overflow,
-            loops=run.loops,
-            error=np.nanmean((distance / (design.core[2:] - design.core[:2])) ** 2) ** 0.5,
+            self.example.wirelength(placement), rudy, run.overflow, run.loops, self.example.error(placement.xy)
         )
+
+    def legalized_length(self, corners: Array, seed: int) -> float:
+        """For corners that are not from the loop."""
+        return self.example.wirelength(self.legalize(self._backend.to_loop(corners), seed))

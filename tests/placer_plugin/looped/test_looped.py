@@ -13,8 +13,9 @@ class Function(nn.Module):
 
 def counter(controller):
     """Adds its input to its state in each loop."""
-    parts = lambda x: (0 * x,), lambda hidden, x: (hidden[0] + x,), lambda hidden, x: hidden[0]
-    return LoopedNetwork(*map(Function, parts), controller)
+    parts = lambda x: (0 * x,), lambda hidden, given: (hidden[0] + given[0],), lambda hidden, x: hidden[0]
+    network = LoopedNetwork(*map(Function, parts), controller)
+    return lambda *arguments, **options: list(network.unroll(*arguments, **options))[-1]
 
 
 def test_the_controller_has_the_papers_parameter_count():

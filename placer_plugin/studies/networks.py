@@ -1,0 +1,88 @@
+"""A plain graph network on the looped core, and its fixed-depth twin with weights of its own for each layer."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
+from torch_geometric.utils import to_torch_csr_tensor
+
+from placer_plugin.looped.controller import Controller
+from placer_plugin.looped.core import Hidden, LoopedNetwork
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """A batch of graphs of one nominal size, which is what the controller is told."""
+
+    data: Data
+    size: int
+    adjacency: Tensor  # normalized symmetrically
+
+    @classmethod
+    def of(cls, graphs: Sequence[Data], size: int) -> "Graphs":
+        batch = Batch.from_data_list(list(graphs))
+        edges, weights = gcn_norm(batch.edge_index, num_nodes=batch.num_nodes, add_self_loops=False)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Torch calls CSR a beta feature.
+            return cls(batch, size, to_torch_csr_tensor(edges, weights.float(), batch.num_nodes, is_coalesced=True))
+
+
+class _SymmetricProduct(torch.autograd.Function):
+    """Autograd would transpose the matrix in every step."""
+
+    @staticmethod
+    def forward(context: Any, matrix: Tensor, values: Tensor) -> Tensor:
+        context.matrix = matrix
+        return matrix @ values
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, context.matrix @ gradient
+
+
+def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
+
+
+class _Encoder(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.embed = _mlp(inputs, width, width)
+
+    def forward(self, graphs: Graphs) -> Hidden:
+        return (self.embed(graphs.data.x),)
+
+
+class _Processor(nn.Module):
+    """The paper's contractive update, h' = a h_enc + (1 - a) R(h), where R passes messages over one hop."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.update, self.anchor = _mlp(2 * width, width, width), nn.Parameter(torch.tensor(-2.0))
+
+    def forward(self, hidden: Hidden, inputs: tuple[Graphs, Hidden]) -> Hidden:
+        (state,), (graphs, (encoded,)) = hidden, inputs
+        heard = _SymmetricProduct.apply(graphs.adjacency, state)
+        return (torch.lerp(heard + self.update(torch.cat([state, heard], 1)), encoded, self.anchor.sigmoid()),)
+
+
+class _Readout(nn.Module):
+    def __init__(self, width: int, outputs: int) -> None:
+        super().__init__()
+        self.decode = _mlp(width, width, outputs)
+
+    def forward(self, hidden: Hidden, graphs: Graphs) -> Tensor:
+        return self.decode(hidden[0])
+
+
+def graph_network(like: Graphs, width: int, layers: int | None, seed: int) -> LoopedNetwork:
+    """With a number of `layers`, they share no weights."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        processor = nn.ModuleList(_Processor(width) for _ in range(layers)) if layers else _Processor(width)
+        encoder, readout = _Encoder(like.data.x.shape[1], width), _Readout(width, like.data.y.shape[1])
+        return LoopedNetwork(encoder, processor, readout, Controller(width))

@@ -1,0 +1,118 @@
+"""The paper's Table 1 on the placer itself: pretrain toward planted placements, adapt by each scheme, test at size."""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from placer_plugin import api
+from placer_plugin.adaptation.fitting import steer
+from placer_plugin.adaptation.objective import Objective
+from placer_plugin.adaptation.validation import Validation
+from placer_plugin.generators import AsicSpec, generate_asic
+from placer_plugin.looped.depth import DepthRule
+from placer_plugin.looped.schemes import SCHEMES
+from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.network.pacing import PRETRAINING_LOOPS
+from placer_plugin.studies.presets import Preset
+from placer_plugin.studies.regression import Regression
+from placer_plugin.studies.synthetic import Row
+from placer_plugin.training.crew import Run, crew_for, weights_of
+from placer_plugin.training.evolution import Search, evolve
+from placer_plugin.training.pieces import cut_pieces
+from placer_plugin.training.trials import Example, Outcome
+
+_SMALL, _MEDIUM = (100, 500), (500, 1000)
+_PRETRAINED = {"encoder.start": 0.25, "readout.schedule": 0.2, "readout.direct": 0.1, "readout.hidden": 0.05}
+_DECAY = 0.008
+_VALIDATION_DESIGNS = 2  # in each bucket
+_TILE_CELLS = 2500
+
+
+def _planted(sizes: tuple[int, int], count: int, random: np.random.Generator) -> list[Example]:
+    """The cells are to fill the core evenly, as the planted ones do."""
+    counts, seeds = random.integers(*sizes, count, endpoint=True).tolist(), random.integers(2**62, size=count).tolist()
+    designs = (generate_asic(AsicSpec(n, planted=True, seed=seed)) for n, seed in zip(counts, seeds, strict=True))
+    return [Example(design, AsicSpec.utilization, reference=design.given.xy) for design in designs]
+
+
+def _tiles(path: Path, count: int, random: np.random.Generator) -> list[Example]:
+    """Their references are model-labelled: they are the shipped model's placement of the whole design."""
+    result = api.place(path, routability=False, threads=1)
+    return cut_pieces(
+        Example(result.design, reference=result.placement.xy), result.placement, _TILE_CELLS, count, random
+    )
+
+
+@dataclass(frozen=True)
+class PlacementTable:
+    tiled: Path | None  # a real design to cut tiles from
+
+    def run(self, preset: Preset, seed: int, workers: int) -> list[Row]:
+        random, count = np.random.default_rng(seed), 2 * preset.generations
+        small, medium = _planted(_SMALL, 2 * count, random), _planted(_MEDIUM, count, random)
+        validation = [each for sizes in preset.buckets for each in _planted(sizes, _VALIDATION_DESIGNS, random)]
+        tests = {f"{low}-{high}": _planted((low, high), preset.test_designs, random) for low, high in preset.buckets}
+        tests |= {str(size): _planted((size, size), 1, random) for size in preset.large}
+        tests |= {"tiles": _tiles(self.tiled, preset.test_designs, random)} if self.tiled else {}
+        networks = _trained(small, medium, validation, preset.generations, seed, workers)
+        regression, rows = Regression(small, medium, validation, preset, seed), []
+        everything = [example for examples in tests.values() for example in examples]
+        with crew_for(everything, workers) as crew:
+            runs = [
+                Run(network.architecture, weights_of(network), k, depth.at(example.movable), seed, seed)
+                for k, example in enumerate(everything)
+                for network, depth in networks.values()
+            ]
+            outcomes = iter(crew.measure(runs))
+        for label, examples in tests.items():
+            by_scheme = zip(*([next(outcomes) for _ in networks] for _ in examples), strict=True)
+            for (name, (network, _)), own in zip(networks.items(), by_scheme, strict=True):
+                rows.append(_row(label, name, examples, own, network.trained_by(SCHEMES[name])))
+            regressed = [regression.measure(example, seed) for example in examples]
+            rows.append(_row(label, "regression", examples, regressed, regression.parameters))
+        return rows
+
+
+def _trained(
+    small: list[Example], medium: list[Example], validation: list[Example], generations: int, seed: int, workers: int
+) -> dict[str, tuple[PlacementNetwork, DepthRule]]:
+    base, objective = PlacementNetwork(Architecture(), seed), Objective(to_reference=True)
+    search = Search(
+        _PRETRAINED,
+        generations,
+        [PRETRAINING_LOOPS],
+        lambda got, _: math.log(got.error),
+        objective.typical_difference,
+        _DECAY,
+    )
+    with crew_for(small, workers) as crew:
+        list(evolve(base, crew, search, seed=seed))
+    networks = {name: deepcopy(base) for name in SCHEMES}
+    with crew_for(medium, workers) as crew:
+        for name, scheme in SCHEMES.items():
+            if scheme.parts:
+                list(steer(networks[name], base, crew, scheme, objective, max(generations // 2, 1), seed))
+    with crew_for(validation, workers) as crew:
+        judge = Validation(crew, base, objective, range(1), lambda share: None)
+        return {name: (each, judge.choose_depth(each, SCHEMES[name].looped).depth) for name, each in networks.items()}
+
+
+def _row(label: str, scheme: str, examples: Sequence[Example], outcomes: Sequence[Outcome], parameters: int) -> Row:
+    centred = [e.error(np.tile((e.design.core[:2] + e.design.core[2:]) / 2, (e.design.cells, 1))) for e in examples]
+    planted = [e.wirelength(replace(e.design.given, xy=e.reference)) for e in examples if e.reference is not None]
+    got = Outcome(*np.mean(outcomes, 0).tolist())
+    return {
+        "task": label,
+        "scheme": scheme,
+        "size": round(np.mean([example.movable for example in examples])),
+        "error": got.error,
+        "error_over_centre": got.error / np.mean(centred),
+        "wirelength": got.wirelength,
+        "wirelength_over_reference": got.wirelength / np.mean(planted),
+        "depth": got.loops,
+        "parameters": parameters,
+    }
