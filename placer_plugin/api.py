@@ -95,10 +95,10 @@ def place(
     placement, run = design.given, {"loops": 0, "steps": 0, "overflow": 0.0, "recovered": False}
     if not design.fixed.all():
         with timed(seconds, "import"):
-            from placer_plugin.pipeline import network_for, run_stages
-        network, loops, adapter = network_for(design, chosen)
-        start = None if start is None else start - prepared.inset
-        placement, looped = run_stages(prepared.design, network, replace(chosen, loops=loops), start, seconds, progress)
+            from placer_plugin.pipeline import model_for, run_stages
+        model, start = model_for(design, chosen), None if start is None else start - prepared.inset
+        placement, looped = run_stages(prepared.design, model, chosen, start, seconds, progress)
+        adapter = model.adapter
         xy = np.where(design.fixed[:, None], placement.xy, np.round(placement.xy + prepared.inset, _DIGITS))
         placement, run = replace(placement, xy=xy), {key: getattr(looped, key) for key in run}
     with timed(seconds, "check"):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from placer_plugin.backends import Backend, backend_for
 from placer_plugin.features import Features
 from placer_plugin.formats import paths_of
 from placer_plugin.network.inputs import build_inputs
-from placer_plugin.network.loop import DivergenceError, GlobalPlacement, run_loops
+from placer_plugin.network.loop import Depth, DivergenceError, GlobalPlacement, run_loops
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import build_problem
 from placer_plugin.network.weights import SHIPPED, adapted, load_model
@@ -26,18 +27,24 @@ Progress = Callable[[str, float], None]
 _REVISION_WARMTH = 0.6  # An earlier placement is refined already, and heat would only stir it.
 
 
-def network_for(design: Design, options: Options) -> tuple[PlacementNetwork, int | None, Path | None]:
-    """The network, its depth, and the adapter that they are from. Adapters are validated on fresh runs only."""
+class Model(NamedTuple):
+    network: PlacementNetwork
+    depth: Depth
+    adapter: Path | None = None
+
+
+def model_for(design: Design, options: Options) -> Model:
+    """Adapters are validated on fresh runs only, so a revision gets none."""
     base = load_model(Path(options.model or SHIPPED))
     for path in [] if options.like else paths_of(options.adapter):
         if (adapter := load_adapter(path)).covers(design):
-            return adapted(base, adapter, path), options.loops or adapter.depth.at(int((~design.fixed).sum())), path
-    return base, options.loops, None
+            return Model(adapted(base, adapter, path), options.loops or adapter.depth, path)
+    return Model(base, options.loops)
 
 
 def run_stages(
     design: Design,
-    network: PlacementNetwork,
+    model: Model,
     options: Options,
     start: Array | None,
     seconds: dict[str, float],
@@ -50,7 +57,7 @@ def run_stages(
     with limited_to(options.threads) as threads:
         backend = backend_for(design)
         run = _place_globally(
-            backend, network, options, None if start is None else backend.to_loop(start), threads, seconds, progress
+            backend, model, options, None if start is None else backend.to_loop(start), threads, seconds, progress
         )
         with timed(seconds, "legalize"):
             placement = backend.legalize(run.xy, options.stage)
@@ -71,7 +78,7 @@ def run_stages(
 
 def _place_globally(
     backend: Backend,
-    network: PlacementNetwork,
+    model: Model,
     options: Options,
     start: Array | None,
     threads: int,
@@ -84,12 +91,13 @@ def _place_globally(
 
     if backend.design.fixed.all():  # Every movable cell is in a group with a fixed one.
         return GlobalPlacement(backend.design.given.xy, 0, 0, 0.0, np.ones(backend.design.cells))
+    network = model.network
     with timed(seconds, "features"):
         problem = build_problem(Features(backend.design, options.seed), options.density or 1)
         inputs = build_inputs(problem, network.architecture.cell_groups, network.architecture.net_groups)
     run = partial(
         run_loops,
-        loops=options.loops,
+        loops=model.depth,
         seed=options.seed,
         threads=threads,
         start=start,

@@ -12,8 +12,9 @@ from netlist_io.errors import PlacementError
 from placer_plugin.adaptation.budget import PLANNED_CORES, fresh_run_seconds
 from placer_plugin.adaptation.objective import Objective
 from placer_plugin.looped.depth import DepthRule, best_depth
+from placer_plugin.network.loop import Depth
 from placer_plugin.network.model import PlacementNetwork
-from placer_plugin.network.pacing import DEPTH_GROWTH, PRETRAINING_LOOPS, loops_for_area
+from placer_plugin.network.pacing import DEPTH_GROWTH, PRETRAINING_LOOPS, planned_loops
 from placer_plugin.training.crew import Crew, Run, weights_of
 from placer_plugin.training.trials import Example, Outcome
 
@@ -26,7 +27,7 @@ _LEAST_GAIN = 0.002
 def _sweep_seconds(examples: Sequence[Example]) -> float:
     """Of one core, for one seed."""
     sizes = (example.movable for example in examples)
-    return sum(fresh_run_seconds(n, s * loops_for_area(_TYPICAL_AREA * n)) for n in sizes for s in (1, *_DEPTH_SHARES))
+    return sum(fresh_run_seconds(n, s * planned_loops(_TYPICAL_AREA * n)) for n in sizes for s in (1, *_DEPTH_SHARES))
 
 
 def plan(examples: Sequence[Example], seconds: float) -> tuple[int, float]:
@@ -53,15 +54,15 @@ class Validation:
     ) -> None:
         self._crew, self._objective, self._seeds = crew, objective, seeds
         self._progress = lambda share: progress(0.3 + 0.7 * share)
-        self._sizes = np.array([example.movable for example in crew.examples])
-        every = [(k, None) for k in range(len(self._sizes))]
+        every = [(k, None) for k in range(len(crew.examples))]
         self.before = self._measure(base, every, lambda share: progress(0.3 * share))
         for example, outcome in zip(crew.examples, self.before, strict=True):
             if math.isinf(outcome.wirelength):
                 raise PlacementError(f"{example.design.name}: found no legal placement; take it out of the family")
+        self._sizes = np.array([round(outcome.size) for outcome in self.before])
 
     def _measure(
-        self, network: PlacementNetwork, cases: Sequence[tuple[int, int | None]], progress: Callable[[float], None]
+        self, network: PlacementNetwork, cases: Sequence[tuple[int, Depth]], progress: Callable[[float], None]
     ) -> list[Outcome]:
         """The mean over the seeds, for each pair of a design and a depth."""
         runs = [
@@ -83,7 +84,7 @@ class Validation:
         return Verdict(depth, after, cost, no_worse and cost < -_LEAST_GAIN)
 
     def judge(self, network: PlacementNetwork, depth: DepthRule) -> Verdict:
-        cases = [(k, depth.at(size)) for k, size in enumerate(self._sizes)]
+        cases = [(k, depth) for k in range(len(self.before))]
         return self._verdict(depth, self._measure(network, cases, lambda share: None))
 
     def choose_depth(self, network: PlacementNetwork, looped: bool) -> Verdict:

@@ -9,6 +9,7 @@ import torch
 from netlist_io.design import Array
 from netlist_io.errors import PlacementError
 from placer_plugin.forces import dials
+from placer_plugin.looped.depth import DepthRule
 from placer_plugin.network import pacing
 from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs
 from placer_plugin.network.model import PlacementNetwork
@@ -16,6 +17,8 @@ from placer_plugin.network.problem import Problem
 from placer_plugin.network.restart import with_earlier_detail
 from placer_plugin.network.state import State
 from placer_plugin.network.steering import steering_for
+
+Depth = int | DepthRule | None
 
 _START_NOISE = 0.001  # of the core; it parts cells that the features cannot tell apart
 _RESTART_NOISE = 0.1  # in cells; it parts those that share a site
@@ -42,7 +45,7 @@ def run_loops(
     inputs: Inputs,
     settle_macros: Callable[[Array, Array], Array],
     *,
-    loops: int | None,
+    loops: Depth,
     seed: int,
     threads: int,
     start: Array | None = None,
@@ -50,14 +53,15 @@ def run_loops(
     macros_only: bool = False,
     after_loop: Callable[[float], None] | None = None,
 ) -> GlobalPlacement:
-    """Place in exactly `loops` loops, or in as many as the design turns out to need.
+    """Place in so many `loops`, in as many as that rule gives, or in as many as the design turns out to need.
 
     `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
     so that the standard cells can still arrange themselves around them. `after_loop` is told the progress.
     With `macros_only`, the run ends once all macros are pinned. With the corners of an earlier placement as its
     `start`, it pins them at once and takes only the last part of a run.
     """
-    random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(problem)
+    loops = loops.at(pacing.size_of(problem)) if isinstance(loops, DepthRule) else loops
+    random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(pacing.size_of(problem))
     inputs.clear()
     hidden = network.encoder(inputs)
     offsets, first_weight = network.encoder.starting_point(inputs)

@@ -36,13 +36,13 @@ _RESTART_PROGRESS, _RESTART_DENSITY_WEIGHT = 0.65, 1.5
 _LONGEST_RUN = 3  # times the plan
 
 
-def planned_loops(problem: Problem) -> int:
-    """News must cross the core, so the plan follows its area in cells, which is large if it is sparse too."""
-    return loops_for_area(min(problem.extent.prod(), 16 * len(problem.cells)))
+def size_of(problem: Problem) -> int:
+    """News must cross the core, so depth follows its area in cells, which is large if it is sparse too."""
+    return math.ceil(min(problem.extent.prod(), 16 * len(problem.cells)))
 
 
-def loops_for_area(area: float) -> int:
-    return max(round(22 * (area / 1e4) ** DEPTH_GROWTH), 20)
+def planned_loops(size: int) -> int:
+    return max(round(22 * (size / 1e4) ** DEPTH_GROWTH), 20)
 
 
 class Pacing:

@@ -15,7 +15,7 @@ from placer_plugin.studies.presets import Preset
 from placer_plugin.studies.tasks import BASE_HORIZON
 
 PRETRAINING_DEPTHS = range(2, 9)
-_PRETRAINING_RATE, _ADAPTATION_RATE = 0.1, 0.05  # over the width
+_PRETRAINING_RATE, _ADAPTATION_RATE = 0.3, 0.05  # over the width
 
 
 def _loss(outputs: list[Tensor], graphs: Graphs, looped: bool, aligned: bool) -> Tensor:
@@ -88,5 +88,5 @@ def errors_by_depth(network: LoopedNetwork, batches: Sequence[Graphs], deepest: 
     return dict(enumerate(np.mean(errors, 0).tolist(), 1))
 
 
-def chosen_depth(network: LoopedNetwork, scheme: Scheme, validation: Sequence[Graphs], preset: Preset) -> int:
-    return best_depth(errors_by_depth(network, validation, preset.deepest)) if scheme.looped else BASE_HORIZON
+def chosen_depth(network: LoopedNetwork, scheme: Scheme, validation: Sequence[Graphs], deepest: int) -> int:
+    return best_depth(errors_by_depth(network, validation, deepest)) if scheme.looped else BASE_HORIZON

@@ -44,14 +44,28 @@ class _SymmetricProduct(torch.autograd.Function):
         return None, context.matrix @ gradient
 
 
-def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
+def _correction(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    """A two-layer perceptron that starts at zero."""
+    last = nn.Linear(width, outputs, bias=False)
+    nn.init.zeros_(last.weight)
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), last)
+
+
+class _Map(nn.Module):
+    """Linear, plus a correction. A plain perceptron's small errors would add up over the loops."""
+
+    def __init__(self, inputs: int, width: int, outputs: int) -> None:
+        super().__init__()
+        self.linear, self.correction = nn.Linear(inputs, outputs), _correction(inputs, width, outputs)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return self.linear(values) + self.correction(values)
 
 
 class _Encoder(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.embed = _mlp(inputs, width, width)
+        self.embed = _Map(inputs, width, width)
 
     def forward(self, graphs: Graphs) -> Hidden:
         return (self.embed(graphs.data.x),)
@@ -62,18 +76,18 @@ class _Processor(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.update, self.anchor = _mlp(2 * width, width, width), nn.Parameter(torch.tensor(-2.0))
+        self.update, self.anchor = _correction(3 * width, width, width), nn.Parameter(torch.tensor(-2.0))
 
     def forward(self, hidden: Hidden, inputs: tuple[Graphs, Hidden]) -> Hidden:
         (state,), (graphs, (encoded,)) = hidden, inputs
         heard = _SymmetricProduct.apply(graphs.adjacency, state)
-        return (torch.lerp(heard + self.update(torch.cat([state, heard], 1)), encoded, self.anchor.sigmoid()),)
+        return (torch.lerp(heard + self.update(torch.cat([state, heard, encoded], 1)), encoded, self.anchor.sigmoid()),)
 
 
 class _Readout(nn.Module):
     def __init__(self, width: int, outputs: int) -> None:
         super().__init__()
-        self.decode = _mlp(width, width, outputs)
+        self.decode = _Map(width, width, outputs)
 
     def forward(self, hidden: Hidden, graphs: Graphs) -> Tensor:
         return self.decode(hidden[0])

@@ -63,8 +63,8 @@ class PlacementTable:
         everything = [example for examples in tests.values() for example in examples]
         with crew_for(everything, workers) as crew:
             runs = [
-                Run(network.architecture, weights_of(network), k, depth.at(example.movable), seed, seed)
-                for k, example in enumerate(everything)
+                Run(network.architecture, weights_of(network), k, depth, seed, seed)
+                for k in range(len(everything))
                 for network, depth in networks.values()
             ]
             outcomes = iter(crew.measure(runs))

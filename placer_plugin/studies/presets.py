@@ -19,7 +19,6 @@ class Preset:
     adaptation_steps: int
     sizes: tuple[int, ...]  # of test graphs
     test_graphs: int  # of each size
-    deepest: int  # of the depths to choose from
     # The placer:
     generations: int  # of pretraining; adaptation gets half as many
     buckets: tuple[tuple[int, int], ...]  # of test designs' sizes
@@ -29,7 +28,7 @@ class Preset:
 
 _SIZES, _BUCKETS = (1000, 2000, 5000, 10_000, 20_000), ((400, 600), (800, 1000), (1800, 2000), (2400, 2800))
 PRESETS = {
-    "quick": Preset(1, 8, 2, 4, 6, 3, (300, 1000), 1, 8, 1, _BUCKETS[:1], (1200,), 1),
-    "cpu": Preset(3, 32, 2, 400, 1500, 400, _SIZES, 4, 64, 40, _BUCKETS, (10_000, 100_000), 8),
-    "paper": Preset(5, 128, 8, 440, 8000, 1000, _SIZES, 8, 96, 200, _BUCKETS, (10_000, 100_000), 20),
+    "quick": Preset(1, 8, 2, 4, 6, 3, (300, 1000), 1, 1, _BUCKETS[:1], (1200,), 1),
+    "cpu": Preset(3, 32, 2, 400, 800, 250, _SIZES, 4, 40, _BUCKETS, (10_000, 100_000), 8),
+    "paper": Preset(5, 128, 8, 440, 8000, 1000, _SIZES, 8, 200, _BUCKETS, (10_000, 100_000), 20),
 }

@@ -40,7 +40,9 @@ class Regression:
         base = learning.pretrained(list(map(_graphs, small)), True, False, preset, seed)
         batches = list(map(_graphs, medium))
         self._network = learning.adapted(base, _SCHEME, batches, lambda size: _ADAPTATION_DEPTH, False, preset, seed)
-        self.depth = learning.chosen_depth(self._network, _SCHEME, list(map(_graphs, validation)), preset)
+        self.depth = learning.chosen_depth(
+            self._network, _SCHEME, list(map(_graphs, validation)), 4 * _ADAPTATION_DEPTH
+        )
         self.parameters = self._network.trained_by(_SCHEME)
 
     @torch.no_grad()

@@ -53,7 +53,7 @@ class Comparison:
             scheme = SCHEMES[name]
             network = learning.adapted(base(scheme.looped), scheme, medium, task.horizon, self.aligned, preset, seed)
             for size, graphs in large.items():
-                depth = learning.chosen_depth(network, scheme, graphs[:_VALIDATION_GRAPHS], preset)
+                depth = learning.chosen_depth(network, scheme, graphs[:_VALIDATION_GRAPHS], task.deepest(size))
                 error = learning.errors_by_depth(network, graphs[_VALIDATION_GRAPHS:], depth)[depth]
                 figures = {"error": error, "depth": depth, "parameters": network.trained_by(scheme)}
                 rows.append({"task": self.label, "scheme": name, "size": size} | figures)

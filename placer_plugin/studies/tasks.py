@@ -33,6 +33,10 @@ class Task:
         growth = {"const": 1, "log": math.log(size, _BASE_SIZE), "poly": diameter**0.5, "diam": diameter}
         return max(round(BASE_HORIZON * growth[self.family]), 1)
 
+    def deepest(self, size: int) -> int:
+        """Of the depths to choose from: well beyond the horizon."""
+        return 3 * self.horizon(size) // 2 + 8 if self.family in FAMILIES else 4 * _OPEN_ENDED_DEPTH
+
     def draw(self, size: int, steps: int, random: np.random.Generator) -> Data:
         """A graph with inputs `x`, target `y`, and in the columns of `path` the values after 1 to `steps` updates."""
         links, points = geometric_graph(size, self.dimensions, self.degree, random)

@@ -15,6 +15,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from netlist_io.design import Array
 from placer_plugin import ranks
+from placer_plugin.network.loop import Depth
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.threads import limited_to
 from placer_plugin.training.trials import Example, Outcome, Trial
@@ -31,7 +32,7 @@ class Run:
     architecture: Architecture
     weights: Array
     example: int
-    loops: int | None
+    loops: Depth
     seed: int
     hierarchy: int  # its seed
 
@@ -65,7 +66,9 @@ class Crew:
     def measure(self, runs: Sequence[Run], progress: Callable[[float], None] = lambda share: None) -> list[Outcome]:
         """All ranks must ask for the same runs, and all get every outcome."""
         rank, count = ranks.position()
-        work = [self.examples[run.example].design.cells * (run.loops or 50) for run in runs]
+        work = [
+            self.examples[run.example].design.cells * (run.loops if isinstance(run.loops, int) else 50) for run in runs
+        ]
         own = np.argsort(work, kind="stable")[::-1][rank::count]  # Long runs first leave no idle tail.
         outcomes = np.zeros((len(runs), len(Outcome._fields)))
         for done, outcome in enumerate(self._pool.map(_measure, [runs[k] for k in own])):

@@ -12,8 +12,9 @@ from placer_plugin import scoring
 from placer_plugin.backends import backend_for
 from placer_plugin.features import Features
 from placer_plugin.network.inputs import build_inputs
-from placer_plugin.network.loop import GlobalPlacement, run_loops
+from placer_plugin.network.loop import Depth, GlobalPlacement, run_loops
 from placer_plugin.network.model import Architecture, PlacementNetwork
+from placer_plugin.network.pacing import size_of
 from placer_plugin.network.problem import build_problem
 from placer_plugin.options import Options
 from placer_plugin.preparation import prepare
@@ -58,6 +59,7 @@ class Outcome(NamedTuple):
     overflow: float
     loops: float
     error: float  # from the reference
+    size: float = 0  # of the design, as depth rules count it
 
 
 FAILED = Outcome(*[np.inf] * len(Outcome._fields))
@@ -70,7 +72,7 @@ class Trial:
         self.inputs = build_inputs(self.problem, architecture.cell_groups, architecture.net_groups)
 
     def run(
-        self, network: PlacementNetwork, loops: int | None, seed: int, after_loop: Callable[[float], None] | None = None
+        self, network: PlacementNetwork, loops: Depth, seed: int, after_loop: Callable[[float], None] | None = None
     ) -> GlobalPlacement:
         return run_loops(
             network,
@@ -88,15 +90,19 @@ class Trial:
         legal = self._backend.legalize(xy, "detailed")
         return self._backend.finish(self._backend.refine(legal, _QUICK_MOVES, seed, 1, claim), "detailed")
 
-    def measure(self, network: PlacementNetwork, loops: int | None, seed: int) -> Outcome:
+    def measure(self, network: PlacementNetwork, loops: Depth, seed: int) -> Outcome:
         try:
             run = self.run(network, loops, seed)
             placement = self.legalize(run.xy, seed, run.claim)
         except PlacementError:
             return FAILED
-        rudy = scoring.peak(scoring.demand(self.example.design, placement))
         return Outcome(
-            self.example.wirelength(placement), rudy, run.overflow, run.loops, self.example.error(placement.xy)
+            wirelength=self.example.wirelength(placement),
+            rudy=scoring.peak(scoring.demand(self.example.design, placement)),
+            overflow=run.overflow,
+            loops=run.loops,
+            error=self.example.error(placement.xy),
+            size=size_of(self.problem),
         )
 
     def legalized_length(self, corners: Array, seed: int) -> float:

@@ -51,7 +51,9 @@ def test_large_and_sparse_designs_are_planned_deeper():
         AsicSpec(cells=30_000, utilization=0.9),
         AsicSpec(30_000, utilization=0.3),
     )
-    small, large, sparse = (pacing.planned_loops(build_problem(Features(generate_asic(spec)))) for spec in specs)
+    small, large, sparse = (
+        pacing.planned_loops(pacing.size_of(build_problem(Features(generate_asic(spec))))) for spec in specs
+    )
     assert small < large < sparse
 
 

@@ -31,8 +31,8 @@ def test_adapting_changes_the_schemes_parts_and_no_others(scheme):
 
 
 def test_after_aligned_pretraining_a_larger_graph_gets_more_loops():
-    preset = replace(PRESETS["quick"], width=16, pretraining_steps=300, deepest=24)
+    preset = replace(PRESETS["quick"], width=16, pretraining_steps=300)
     network = learning.pretrained(BATCHES, True, True, preset, 0)
     small, large = (_batches(TASK, (n, n), 2, 1, 0, 1) for n in (100, 3000))
-    depths = [learning.chosen_depth(network, SCHEMES["loop"], graphs, preset) for graphs in (small, large)]
+    depths = [learning.chosen_depth(network, SCHEMES["loop"], graphs, 24) for graphs in (small, large)]
     assert depths[0] <= 5 < 8 <= depths[1]
