@@ -58,7 +58,7 @@ def adapt(
     fitted = fit(base, training, how, options, checkpoint=checkpoint, workers=workers, progress=show, notify=notify)
     if fitted.generations < fitted.planned:
         notify(f"The time ran out after {fitted.generations} of {fitted.planned} generations.")
-    with crew_for(examples, workers) as crew:
+    with crew_for(examples, workers, shared=True) as crew:
         first = _FIRST_VALIDATION_SEED + options.seed * seeds
         judge = validation.Validation(crew, base, objective, range(first, first + seeds), partial(progress, "validate"))
         verdict, rival = judge.choose_depth(fitted.network, scheme.looped), None

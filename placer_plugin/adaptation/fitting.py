@@ -92,17 +92,17 @@ def fit(
     if checkpoint.exists():
         network, notes = load_model_and_notes(checkpoint)
         notify(f"Resuming after generation {notes['generations']} of {notes['planned']}.")
-    limit, began = 60 * how.minutes, time.monotonic() - notes["seconds"]
+    limit = 60 * how.minutes
     if notes["generations"] == notes["planned"] or notes["seconds"] > limit:
         return Fitted(network, **notes)
     examples, cutting = lessons(members, base, options, objective.to_reference, limit)
     sizes = [example.movable for example in examples]
     each = 2 * PAIRS * run_seconds(float(chances(sizes) @ sizes), float(np.mean(_loops(scheme)))) / PLANNED_CORES
     planned = how.generations or max(math.floor((_PLANNED_SHARE * limit - cutting) / each), 1)
-    with crew_for(examples, workers) as crew:
+    with crew_for(examples, workers, shared=True) as crew:
         rounds = steer(network, base, crew, scheme, objective, planned, options.seed, notes["generations"])
-        if notes["generations"]:
-            began = time.monotonic() - notes["seconds"]  # Getting ready was counted the first time.
+        # Getting ready counts as planned, so that compiling the kernels does not cut a first run short.
+        began = time.monotonic() - (notes["seconds"] or cutting)
         for done in rounds:
             seconds = float(ranks.from_first(np.array([time.monotonic() - began]))[0])
             notes = {"generations": done, "planned": planned, "seconds": seconds}

@@ -62,10 +62,11 @@ def _measure(run: Run) -> Outcome:
 class Crew:
     examples: Sequence[Example]
     _pool: Executor
+    _shared: bool
 
     def measure(self, runs: Sequence[Run], progress: Callable[[float], None] = lambda share: None) -> list[Outcome]:
-        """All ranks must ask for the same runs, and all get every outcome."""
-        rank, count = ranks.position()
+        """In the order of the runs."""
+        rank, count = ranks.position() if self._shared else (0, 1)
         work = [
             self.examples[run.example].design.cells * (run.loops if isinstance(run.loops, int) else 50) for run in runs
         ]
@@ -74,10 +75,11 @@ class Crew:
         for done, outcome in enumerate(self._pool.map(_measure, [runs[k] for k in own])):
             outcomes[own[done]] = outcome
             progress((done + 1) / len(own))
-        return [Outcome(*row) for row in ranks.summed(outcomes).tolist()]
+        return [Outcome(*row) for row in (ranks.summed(outcomes) if self._shared else outcomes).tolist()]
 
 
 @contextmanager
-def crew_for(examples: Sequence[Example], workers: int) -> Iterator[Crew]:
+def crew_for(examples: Sequence[Example], workers: int, *, shared: bool = False) -> Iterator[Crew]:
+    """If it is `shared` among the ranks, all must ask it for the same runs, and all get every outcome."""
     with worker_pool(workers, partial(_start_worker, examples)) as pool:
-        yield Crew(examples, pool)
+        yield Crew(examples, pool, shared)
