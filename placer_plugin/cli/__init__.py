@@ -7,7 +7,7 @@ import click
 
 from placer_plugin.cli.place import place
 from placer_plugin.cli.shared import BAD_INPUT, INTERRUPTED, complain
-from placer_plugin.cli.tools import check, features, generate
+from placer_plugin.cli.tools import check, features, flows, generate
 from placer_plugin.cli.training import adapt, pretrain, study
 from placer_plugin.config import read_config
 
@@ -15,7 +15,7 @@ _ONLY_FOR_PLACE = ("out", "report", "stage")  # Other commands mean something el
 
 
 @click.group(
-    commands=[place, adapt, check, features, generate, pretrain, study],
+    commands=[place, adapt, check, features, generate, pretrain, study, flows],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="placer-plugin", prog_name="placer-plugin")

@@ -59,12 +59,18 @@ placing_options = _together(
 )
 
 
+def is_quiet() -> bool:
+    context = click.get_current_context(silent=True)  # A kernel may be compiled on another thread, which has none.
+    return context is None or context.meta["quiet"]
+
+
 def tell(message: str) -> None:
-    click.echo(message, err=True)
+    if not is_quiet():
+        click.echo(message, err=True)
 
 
 def complain(message: object) -> None:
-    tell(f"placer-plugin: error: {message}")
+    click.echo(f"placer-plugin: error: {message}", err=True)
 
 
 def exit_status(work: Callable[..., int | None], *arguments: Any, **options: Any) -> int:
@@ -90,10 +96,12 @@ def _without_overruled(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def reporting_errors(work: Callable[..., int | None]) -> Callable[..., int]:
+    @click.option("--quiet", "-q", is_flag=True, help="Write nothing but errors on standard error.")
     @wraps(work)
-    def command(**options: Any) -> int:
+    def command(quiet: bool, **options: Any) -> int:
         from placer_plugin.cli.terminal import compile_notice
 
+        click.get_current_context().meta["quiet"] = quiet
         with compile_notice():
             return exit_status(work, **_without_overruled(options))
 

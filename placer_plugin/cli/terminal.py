@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import click
 from numba.core import event
+
+from placer_plugin.cli.shared import is_quiet, tell
 
 
 class _CompileNotice(event.Listener):
@@ -20,7 +21,7 @@ class _CompileNotice(event.Listener):
         ours = event.data["dispatcher"].py_func.__module__.startswith(("placer_plugin", "netlist_io"))
         if ours and not self.shown:
             self.shown = True
-            click.echo("Compiling kernels. This happens once and takes under a minute.", err=True)
+            tell("Compiling kernels. This happens once and takes under a minute.")
 
     def on_end(self, event: Any) -> None:
         pass
@@ -39,9 +40,9 @@ def progress_bar(logged: bool = False) -> Iterator[Callable[[str, float], None]]
     @cache
     def log(stage: str, fifths: int) -> None:
         if logged and fifths and stage != "read":  # A bad file's message is then the only line.
-            click.echo(f"{stage} {fifths / 5:.0%}", err=True)
+            tell(f"{stage} {fifths / 5:.0%}")
 
-    if not sys.stderr.isatty():
+    if is_quiet() or not sys.stderr.isatty():
         yield lambda stage, share: log(stage, int(5 * share))
         return
     from tqdm import tqdm

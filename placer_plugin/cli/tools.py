@@ -1,4 +1,4 @@
-"""The commands `check`, `features` and `generate`."""
+"""The commands `check`, `features`, `generate` and `flows`."""
 
 import json
 from functools import partial
@@ -10,6 +10,7 @@ import click
 import placer_plugin
 from placer_plugin.cli.families import with_recorded_library
 from placer_plugin.cli.shared import NOT_LEGAL, PATH, reading_options, reporting_errors, seed_option
+from placer_plugin.data import DATA
 
 
 @click.command()
@@ -64,3 +65,9 @@ def generate(out: Path, **options: Any) -> None:
     """Make random Bookshelf designs, for rows or for an FPGA."""
     for aux in placer_plugin.generate(out, **{name: value for name, value in options.items() if value is not None}):
         click.echo(click.format_filename(aux))
+
+
+@click.command()
+def flows() -> None:
+    """Print the folder of the scripts for other tools."""
+    click.echo(click.format_filename(DATA / "flows"))

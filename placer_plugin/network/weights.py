@@ -14,13 +14,12 @@ from netlist_io.design import Array
 from netlist_io.errors import InputError
 from netlist_io.files import write_atomically
 from placer_plugin.adapters import Adapter, digest
+from placer_plugin.data import DATA
 from placer_plugin.network.model import Architecture, PlacementNetwork
 
 FORMAT_VERSION = 1
 _KEY = "placer_plugin_model"
-# An installed copy has `models` inside the package; a checkout has it beside the package.
-_PACKAGE = Path(__file__).parents[1]
-SHIPPED = (_PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent) / "models" / "base.safetensors"
+SHIPPED = DATA / "models" / "base.safetensors"
 
 
 def save_model(path: Path, network: PlacementNetwork, notes: dict[str, Any] | None = None) -> None:

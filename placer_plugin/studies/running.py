@@ -62,13 +62,13 @@ def run_study(
     threads: int | None,
     progress: Callable[[float], None],
 ) -> dict[str, dict[str, float]]:
-    study, workers, rows = catalogue(tiled)[name], usable(threads), list[Row]()
+    study, rows = catalogue(tiled)[name], list[Row]()
+    workers = 1 if preset == "quick" else usable(threads)  # Starting more would take longer than the work.
     (out / "experiments").mkdir(parents=True, exist_ok=True)
     files.check_writable(out / "results.json")
     jobs = [(experiment, seed) for experiment in study.experiments for seed in seeds]
     work = partial(_rows, out / "experiments", PRESETS[preset], workers)
-    in_turn = study.uses_workers or workers == 1 or preset == "quick"  # Starting workers takes some seconds.
-    with nullcontext() if in_turn else worker_pool(workers) as pool:
+    with nullcontext() if study.uses_workers or workers == 1 else worker_pool(workers) as pool:
         for done, own in enumerate((pool.map if pool else map)(work, *zip(*jobs, strict=True)), 1):
             rows += own
             progress(done / len(jobs))

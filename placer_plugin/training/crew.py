@@ -4,7 +4,6 @@ Every run has one thread, so its outcome does not depend on who took it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -22,9 +21,6 @@ from placer_plugin.training.trials import Example, Outcome, Trial
 from placer_plugin.training.workers import worker_pool
 
 _CACHED_CELLS = 750_000  # in a worker's ready trials
-
-_examples: Sequence[Example] = ()  # in a worker process
-_trial: Callable[[int, Architecture, int], Trial]
 
 
 @dataclass(frozen=True)
@@ -46,22 +42,35 @@ def set_weights(network: PlacementNetwork, weights: Array) -> PlacementNetwork:
     return network
 
 
+class _Bench:
+    """One process's trials."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples), 1)
+        self._trial = lru_cache(ready)(lambda k, architecture, seed: Trial(examples[k], architecture, seed))
+
+    def measure(self, run: Run) -> Outcome:
+        with limited_to(1):
+            network = set_weights(PlacementNetwork(run.architecture), run.weights)
+            return self._trial(run.example, run.architecture, run.hierarchy).measure(network, run.loops, run.seed)
+
+
+_bench: _Bench  # in a worker process
+
+
 def _start_worker(examples: Sequence[Example]) -> None:
-    global _examples, _trial
-    ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples), 1)
-    _examples, _trial = examples, lru_cache(ready)(lambda k, architecture, seed: Trial(examples[k], architecture, seed))
+    global _bench  # noqa: PLW0603
+    _bench = _Bench(examples)
 
 
-def _measure(run: Run) -> Outcome:
-    with limited_to(1):
-        network = set_weights(PlacementNetwork(run.architecture), run.weights)
-        return _trial(run.example, run.architecture, run.hierarchy).measure(network, run.loops, run.seed)
+def _measure_in_worker(run: Run) -> Outcome:
+    return _bench.measure(run)
 
 
 @dataclass(frozen=True)
 class Crew:
     examples: Sequence[Example]
-    _pool: Executor
+    _outcomes: Callable[[list[Run]], Iterator[Outcome]]
     _shared: bool
 
     def measure(self, runs: Sequence[Run], progress: Callable[[float], None] = lambda share: None) -> list[Outcome]:
@@ -72,7 +81,7 @@ class Crew:
         ]
         own = np.argsort(work, kind="stable")[::-1][rank::count]  # Long runs first leave no idle tail.
         outcomes = np.zeros((len(runs), len(Outcome._fields)))
-        for done, outcome in enumerate(self._pool.map(_measure, [runs[k] for k in own])):
+        for done, outcome in enumerate(self._outcomes([runs[k] for k in own])):
             outcomes[own[done]] = outcome
             progress((done + 1) / len(own))
         return [Outcome(*row) for row in (ranks.summed(outcomes) if self._shared else outcomes).tolist()]
@@ -81,5 +90,8 @@ class Crew:
 @contextmanager
 def crew_for(examples: Sequence[Example], workers: int, *, shared: bool = False) -> Iterator[Crew]:
     """If it is `shared` among the ranks, all must ask it for the same runs, and all get every outcome."""
+    if workers == 1:
+        yield Crew(examples, partial(map, _Bench(examples).measure), shared)
+        return
     with worker_pool(workers, partial(_start_worker, examples)) as pool:
-        yield Crew(examples, pool, shared)
+        yield Crew(examples, partial(pool.map, _measure_in_worker), shared)

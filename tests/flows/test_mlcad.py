@@ -14,7 +14,7 @@ def test_the_script_adapts_and_exports_every_design(device, tmp_path):
     command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m placer_plugin "$@"\n')
     command.chmod(0o755)
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
-    words = [ROOT / "flows/mlcad/run.sh", "my family [1]", "--minutes", "0.01"]
+    words = [ROOT / "flows/mlcad/run.sh", "my family [1]", "--minutes", "0.01", "--threads", "1"]
     subprocess.run(words, check=True, cwd=tmp_path, env=environment)
     assert (tmp_path / "my family [1].adapter.safetensors").exists()
     assert all("DSP48E2_X" in (tmp_path / f"generated{k}.placed.tcl").read_text() for k in range(2))

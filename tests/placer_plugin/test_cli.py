@@ -115,3 +115,17 @@ def test_compiling_is_announced_once_and_changes_no_byte(work, monkeypatch, tmp_
 def test_help_loads_no_numerical_library_and_check_no_torch(tiny):
     assert "numpy" not in process("place", "--help", python=["-X", "importtime"]).stderr
     assert " torch" not in process("check", tiny(), tiny().with_suffix(".pl"), python=["-X", "importtime"]).stderr
+
+
+def test_quiet_leaves_only_results_and_errors(save, capsys):
+    netlist = save("top.v", "module top (input a); INV u (.A(a), .Y(n)); INV v (.A(n)); endmodule")
+    assert command("place", netlist) == 0
+    assert "no LEF" in capsys.readouterr().err
+    assert command("place", netlist, "absent.aux", "--quiet") == 2
+    said = capsys.readouterr()
+    assert (said.out.count("legal"), len(said.err.splitlines()), "absent.aux" in said.err) == (1, 1, True)
+
+
+def test_flows_prints_the_folder_of_the_scripts(capsys):
+    assert command("flows") == 0
+    assert Path(capsys.readouterr().out.strip(), "openroad/place.tcl").is_file()

@@ -17,8 +17,8 @@ from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import adapted, arrays_of, load_model, save_model
 from placer_plugin.training.evolution import spread_of
 
-QUICK = {"minutes": 0.5, "generations": 2}
-WORDS = ["adapt", "--designs", "family", "--minutes", "0.5", "--generations", "2"]
+QUICK = {"minutes": 0.5, "generations": 2, "threads": 1}
+WORDS = ["adapt", "--designs", "family", "--minutes", "0.5", "--threads", "1", "--generations", "2"]
 
 
 @pytest.fixture(autouse=True)
@@ -106,15 +106,15 @@ def test_a_killed_run_and_two_ranks_give_the_same_weights_as_one_whole_run():
             raise KeyboardInterrupt
 
     placer_plugin.generate("family", cells=200, count=2)
-    said, roomy = [], QUICK | {"minutes": 5}
-    placer_plugin.adapt("family", "whole.safetensors", **roomy)
+    said, roomy = [], QUICK
+    placer_plugin.adapt("family", "whole.safetensors", **roomy | {"threads": 2})
     with pytest.raises(KeyboardInterrupt):
         placer_plugin.adapt("family", "resumed.safetensors", progress=kill, **roomy)
-    placer_plugin.adapt("family", "resumed.safetensors", notify=said.append, threads=1, **roomy)
+    placer_plugin.adapt("family", "resumed.safetensors", notify=said.append, **roomy)
     assert "Resuming after generation 1 of 2." in said
     assert Path("resumed.safetensors").read_bytes() == Path("whole.safetensors").read_bytes()
     assert not list(Path().glob("*.checkpoint"))
-    done = torchrun(*WORDS, "--minutes", "5", "--out", "ranks.safetensors")
+    done = torchrun(*WORDS, "--out", "ranks.safetensors")
     assert (done.returncode, done.stdout.count("wirelength before")) == (0, 1)
     one, two = (load_adapter(Path(f"{name}.safetensors")).weights for name in ("whole", "ranks"))
     assert all(np.array_equal(one[name], two[name]) for name in one)
