@@ -35,6 +35,7 @@ _TURNS = np.array(
 )
 NONE = -1  # where an index refers to nothing
 TOLERANCE = 5e-7  # Lengths that differ by less are equal.
+MAX_CELLS, MAX_PINS = 2**24, 2**26
 MAX_LENGTH = 1e9  # Beyond this, a double cannot resolve the tolerance.
 GUIDE, HOLD, FENCE = range(3)  # A region's members should stay inside; must; or must, with all others kept out.
 HARD, SOFT = 0.0, -1.0  # in `Design.blockage_density`

@@ -11,7 +11,7 @@ import numpy as np
 
 from netlist_io import Design, InputError, Placement, PlacementError, bookshelf, files, fpga
 from placer_plugin import formats, scoring, stopwatch
-from placer_plugin.options import Adapting, FileName, Options, Reading
+from placer_plugin.options import Adapting, FileName, Options, Reading, unknown_choice
 from placer_plugin.preparation import prepare
 from placer_plugin.revision import starting_corners
 from placer_plugin.stopwatch import timed
@@ -109,6 +109,7 @@ def place(
     about = {
         "design": design.name,
         "stage": chosen.stage,
+        "effort": chosen.effort,
         "seed": int(chosen.seed),
         "adapter": adapter and str(adapter),
     }
@@ -227,9 +228,8 @@ def study(
     from placer_plugin.studies.running import run_study
 
     _checked(Options(seed=seed, threads=threads))
-    for what, value, known in (("study", name, NAMES), ("preset", preset, PRESETS)):
-        if value not in known:
-            raise InputError(f"{what} is {value!r}; choose one of {', '.join(known)}")
+    if problem := unknown_choice({"study": name, "preset": preset}, study=NAMES, preset=PRESETS):
+        raise InputError(problem)
     if seeds is not None and seeds < 1:
         raise InputError(f"seeds is {seeds}; choose at least 1")
     if tiles is not None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from netlist_io import Design, InputError, OutputError, Placement, bookshelf, files, fpga, lefdef
+from netlist_io.design import MAX_CELLS, MAX_PINS
 from netlist_io.lefdef.fill import check_fillable
 from netlist_io.lefdef.writer import real_source
 from netlist_io.net_weights import with_net_weights
@@ -34,6 +35,9 @@ def read_design(named: Design | FileName | Sequence[FileName], reading: Reading)
     if problem := reading.problem():
         raise InputError(problem)
     design = named if isinstance(named, Design) else _read_files(paths_of(named), reading)
+    for what, count, limit in (("cells", design.cells, MAX_CELLS), ("pins", len(design.pin_cell), MAX_PINS)):
+        if count > limit:
+            raise InputError(f"{design.name}: has {count:,} {what}, over the limit of {limit:,}; place it in blocks")
     return with_net_weights(design, Path(reading.net_weights)) if reading.net_weights else design
 
 

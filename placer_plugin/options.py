@@ -1,7 +1,7 @@
 """The options of reading, placing and adapting, with their defaults and limits."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -15,6 +15,23 @@ FORMATS = ("pl", "def", "tcl")
 OBJECTIVES = ("wirelength", "reference")
 MOST_LOOPS = 10_000
 ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
+
+
+@dataclass(frozen=True)
+class Effort:
+    starts: int  # global placements, of which the shortest is kept
+    depth: float  # a factor on each one's loops
+    moves: float  # a factor on the refinement's tries
+
+
+EFFORTS = {"low": Effort(1, 0.4, 0.2), "default": Effort(1, 1, 1), "high": Effort(4, 1, 6)}
+
+
+def unknown_choice(values: Mapping[str, object], **choices: Collection[str]) -> str | None:
+    for name, known in choices.items():
+        if values[name] not in known:
+            return f"{name} is {values[name]!r}; choose one of {', '.join(known)}"
+    return None
 
 
 @dataclass(frozen=True)
@@ -39,6 +56,7 @@ class Reading:
 @dataclass(frozen=True)
 class Options:
     stage: str = "detailed"
+    effort: str = "default"
     density: float | None = None  # None leaves this and the next to the kind of design.
     routability: bool | None = None
     padding: int = 0
@@ -53,10 +71,8 @@ class Options:
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
-        if self.stage not in STAGES:
-            return f"stage is {self.stage!r}; choose one of {', '.join(STAGES)}"
-        if self.device not in DEVICES:
-            return f"device is {self.device!r}; choose one of {', '.join(DEVICES)}"
+        if problem := unknown_choice(vars(self), stage=STAGES, effort=EFFORTS, device=DEVICES):
+            return problem
         if self.device == "cuda":
             return "this version places on the CPU only; use device cpu or auto"
         if self.density is not None and not 0 < self.density <= 1:
@@ -81,10 +97,8 @@ class Adapting:
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
-        if self.scheme not in SCHEMES:
-            return f"scheme is {self.scheme!r}; choose one of {', '.join(SCHEMES)}"
-        if self.objective not in OBJECTIVES:
-            return f"objective is {self.objective!r}; choose one of {', '.join(OBJECTIVES)}"
+        if problem := unknown_choice(vars(self), scheme=SCHEMES, objective=OBJECTIVES):
+            return problem
         if not 0 < self.minutes <= 1e6:
             return f"minutes is {self.minutes}; choose a time above 0"
         if self.generations is not None and self.generations < 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from netlist_io import columns, names
-from netlist_io.design import NONE, Array
+from netlist_io.design import MAX_CELLS, NONE, Array
 from netlist_io.geometry import ragged_range, starts
 from netlist_io.jit import kernel
 from netlist_io.netlist import INOUT, Netlist, Terminal, distinct
@@ -16,7 +16,6 @@ from netlist_io.verilog.bits import LITERAL, MAX_BITS, Bits
 from netlist_io.verilog.hierarchy import Hierarchy
 from netlist_io.verilog.lexer import VerilogFiles
 
-MAX_INSTANCES = 2**24
 _OPEN_MARK = re.compile(r"_NC\d+")
 
 
@@ -65,7 +64,7 @@ class _Flattener:
 
     def _refuse_too_large(self) -> None:
         counts = (
-            ("instances", MAX_INSTANCES, np.bincount(self.parent, minlength=self.modules)),
+            ("instances", MAX_CELLS, np.bincount(self.parent, minlength=self.modules)),
             ("signal bits", MAX_BITS, np.diff(self.bits.module_start)),
             ("connected bits", MAX_BITS, np.bincount(self.bits.bundle_module, self.bits.bundle_width, self.modules)),
         )

@@ -26,11 +26,12 @@ def with_recorded_library(work: Callable[..., Value], source: Sequence[Path], op
     from netlist_io import InputError, UnknownCellsError, files
     from placer_plugin.formats import is_verilog
 
-    verilog, name = is_verilog(source[0]), click.format_filename(source[0])
-    if options["lef"] or options["fpga"] or not (verilog or files.kind_of(source[0]) == ".def"):
+    name = click.format_filename(source[0])
+    if options["lef"] or options["fpga"] or not (is_verilog(source[0]) or files.kind_of(source[0]) == ".def"):
         return work(**options)
+    on_rows = options["floorplan"] or ".def" in map(files.kind_of, source)
     for family, recorded in _families():
-        device = [recorded.fpga] if recorded.fpga and verilog and not options["floorplan"] else []
+        device = [recorded.fpga] if recorded.fpga and not on_rows else []
         for key, paths, what in (("lef", recorded.lef, "libraries"), ("fpga", device, "device")):
             for path in map(Path, paths):
                 if not path.exists() and not files.find(path):

@@ -10,7 +10,7 @@ import click
 import placer_plugin
 from placer_plugin.cli.families import recorded_adapters, with_recorded_library
 from placer_plugin.cli.shared import PATH, exit_status, placing_options, reading_options, reporting_errors, tell
-from placer_plugin.options import FORMATS, STAGES, Options
+from placer_plugin.options import EFFORTS, FORMATS, STAGES, Options
 
 if TYPE_CHECKING:
     from netlist_io import Design
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 )
 @reading_options
 @click.option("--stage", type=click.Choice(STAGES), default=Options.stage, show_default=True, help="Where to stop.")
+@click.option("--effort", type=click.Choice(EFFORTS), default=Options.effort, help="Less time, or shorter wires.")
 @click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap.")
 @click.option("--like", type=PATH, metavar="FILE", help="An earlier revision's result, to stay close to.")
 @click.option("--loops", type=int, help="Loops of ten steps.  [default: as the design needs]")

@@ -23,7 +23,7 @@ from placer_plugin.data import DATA
 @reporting_errors
 def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
     """Print the wirelength, congestion and legality of RESULT, a .def or .pl, as JSON. Exits 1 if it is not legal."""
-    verdict = with_recorded_library(partial(placer_plugin.check, design, result), design, reading)
+    verdict = with_recorded_library(partial(placer_plugin.check, design, result), [*design, result], reading)
     click.echo(json.dumps(verdict, indent=2))
     return 0 if verdict["legal"] else NOT_LEGAL
 
@@ -68,6 +68,7 @@ def generate(out: Path, **options: Any) -> None:
 
 
 @click.command()
+@reporting_errors
 def flows() -> None:
     """Print the folder of the scripts for other tools."""
     click.echo(click.format_filename(DATA / "flows"))

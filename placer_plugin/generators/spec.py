@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from netlist_io.errors import InputError
 
-MOST_CELLS = 20_000_000
+MOST_CELLS = 15_000_000  # With its pads and macros, a design must stay under the limit of the readers.
 
 
 @dataclass(frozen=True)

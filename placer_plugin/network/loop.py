@@ -32,10 +32,13 @@ class DivergenceError(PlacementError):
 class GlobalPlacement:
     xy: Array  # all cells' corners. The macros' are legal.
     loops: int
-    steps: int
     overflow: float
     claim: Array  # (cells,) the area that each cell was given, over its own
     recovered: bool = False  # The model diverged, and this is an untrained network's result.
+
+    @property
+    def steps(self) -> int:
+        return self.loops * pacing.STEPS_PER_LOOP
 
 
 @torch.no_grad()
@@ -48,6 +51,7 @@ def run_loops(
     loops: Depth,
     seed: int,
     threads: int,
+    thoroughness: float = 1.0,
     start: Array | None = None,
     routability: bool = False,
     macros_only: bool = False,
@@ -55,13 +59,15 @@ def run_loops(
 ) -> GlobalPlacement:
     """Place in so many `loops`, in as many as that rule gives, or in as many as the design turns out to need.
 
-    `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
-    so that the standard cells can still arrange themselves around them. `after_loop` is told the progress.
+    `thoroughness` is a factor on the last two. `settle_macros(xy, pinned)` makes the macros among some corners legal.
+    They are pinned there during the run, so that the standard cells can still arrange themselves around them.
     With `macros_only`, the run ends once all macros are pinned. With the corners of an earlier placement as its
-    `start`, it pins them at once and takes only the last part of a run.
+    `start`, it pins them at once and takes only the last part of a run. `after_loop` is told the progress.
     """
-    loops = loops.at(pacing.size_of(problem)) if isinstance(loops, DepthRule) else loops
-    random, planned = np.random.default_rng(seed), loops or pacing.planned_loops(pacing.size_of(problem))
+    if isinstance(loops, DepthRule):
+        loops = pacing.scaled(loops.at(pacing.size_of(problem)), thoroughness)
+    planned = loops or pacing.scaled(pacing.planned_loops(pacing.size_of(problem)), thoroughness)
+    random = np.random.default_rng(seed)
     inputs.clear()
     hidden = network.encoder(inputs)
     offsets, first_weight = network.encoder.starting_point(inputs)
@@ -110,4 +116,4 @@ def run_loops(
     claim[problem.cells] = state.size[: state.cells].prod(1) / problem.bare_size.prod(1)
     if start is not None:
         state.pin(~pinned[problem.cells], with_earlier_detail(centres, state.centres))
-    return GlobalPlacement(settled(), done, done * pacing.STEPS_PER_LOOP, float(state.dials[dials.OVERFLOW]), claim)
+    return GlobalPlacement(settled(), done, float(state.dials[dials.OVERFLOW]), claim)

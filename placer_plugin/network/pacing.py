@@ -45,6 +45,11 @@ def planned_loops(size: int) -> int:
     return max(round(22 * (size / 1e4) ** DEPTH_GROWTH), 20)
 
 
+def scaled(loops: int, factor: float) -> int:
+    """A factor never takes a run below the depth that the model was trained for."""
+    return max(round(loops * factor), min(loops, PRETRAINING_LOOPS))
+
+
 class Pacing:
     def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
         self._state, self._loops, self._adaptive = state, float(loops), adaptive

@@ -14,6 +14,7 @@ from placer_plugin.refine.mirror import mirror_macros
 from placer_plugin.refine.nets import Nets, cooling, nets_of
 from placer_plugin.refine.tiles import LANE, Layout, anneal_tile
 
+QUICK_MOVES = 15  # enough to judge a global placement by, as it forgives what any detailed placer would mend
 _MOVES, _LEAST_TOTAL_MOVES = 400, 4e6
 _CELLS_PER_TILE = 2000
 _HEAT = 0.5  # the first temperature, in mean cell sides

@@ -2,6 +2,6 @@
 
 from placer_plugin.scoring.congestion import demand, peak
 from placer_plugin.scoring.legality import violations
-from placer_plugin.scoring.wirelength import costed_lengths, hpwl, net_boxes, net_lengths
+from placer_plugin.scoring.wirelength import costed_lengths, hpwl, net_boxes, net_lengths, weighted_length
 
-__all__ = ["costed_lengths", "demand", "hpwl", "net_boxes", "net_lengths", "peak", "violations"]
+__all__ = ["costed_lengths", "demand", "hpwl", "net_boxes", "net_lengths", "peak", "violations", "weighted_length"]

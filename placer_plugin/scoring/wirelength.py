@@ -40,3 +40,8 @@ def costed_lengths(design: Design, placement: Placement) -> Array:
 def hpwl(design: Design, placement: Placement) -> float:
     """The sum of the nets' lengths, without weights."""
     return float(net_lengths(design, placement).sum())
+
+
+def weighted_length(design: Design, placement: Placement) -> float:
+    """What the placer minimizes."""
+    return float(costed_lengths(design, placement) @ design.net_weight)

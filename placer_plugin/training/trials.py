@@ -18,8 +18,7 @@ from placer_plugin.network.pacing import size_of
 from placer_plugin.network.problem import build_problem
 from placer_plugin.options import Options
 from placer_plugin.preparation import prepare
-
-_QUICK_MOVES = 15  # Enough refinement to forgive what any detailed placer would mend.
+from placer_plugin.refine import QUICK_MOVES
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Example:
         return int((~self.design.fixed).sum())
 
     def wirelength(self, placement: Placement) -> float:
-        return float(scoring.costed_lengths(self.design, placement) @ self.design.net_weight)
+        return scoring.weighted_length(self.design, placement)
 
     def error(self, xy: Array) -> float:
         """The root mean square distance from the reference along an axis, in sides of the core; 0 without one."""
@@ -88,7 +87,7 @@ class Trial:
 
     def legalize(self, xy: Array, seed: int, claim: Array | None = None) -> Placement:
         legal = self._backend.legalize(xy, "detailed")
-        return self._backend.finish(self._backend.refine(legal, _QUICK_MOVES, seed, 1, claim), "detailed")
+        return self._backend.finish(self._backend.refine(legal, QUICK_MOVES, seed, 1, claim), "detailed")
 
     def measure(self, network: PlacementNetwork, loops: Depth, seed: int) -> Outcome:
         try:

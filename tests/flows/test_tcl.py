@@ -81,7 +81,7 @@ def test_the_hook_translates_options_and_leaves_some_runs_to_the_stock_placer(tc
     calls = "global_placement -skip_io", "global_placement -density uniform -pad_left 1 -pad_right 2 -timing_driven"
     status, said = tclsh("openroad-flow-scripts/pre_global_place.tcl", *calls, TECH_LEF="tech.lef", SC_LEF="cells.lef")
     assert (status, said.count("stock"), "density is raised" in said, "all 3 instances" in said) == (0, 1, True, True)
-    assert (tmp_path / "calls").read_text().endswith("--padding 2 --no-routability\n")
+    assert (tmp_path / "calls").read_text().endswith("--padding 2 --no-routability --density 0.03\n")
 
 
 def test_the_librelane_script_runs_the_stock_one_with_our_placer(tclsh, tmp_path, save):

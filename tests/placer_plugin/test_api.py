@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import placer_plugin
 from netlist_io import Placement, bookshelf
+from placer_plugin.backends import RowBackend
 from placer_plugin.generators import AsicSpec, generate_asic
 from tests.designs import grid, make_design, random_floorplan
 
@@ -99,3 +100,23 @@ def test_a_call_prints_nothing_and_leaves_global_state_alone(mixed, capfd):
 def test_a_bad_option_is_named(mixed, option):
     with pytest.raises(placer_plugin.InputError, match=next(iter(option))):
         placer_plugin.place(mixed, **option)
+
+
+def test_more_effort_takes_more_steps_and_gives_shorter_wires(mixed):
+    low, default, high = (placer_plugin.place(mixed, effort=effort).report for effort in ("low", "default", "high"))
+    assert low["steps"] < default["steps"] < high["steps"]
+    assert low["hpwl"] > default["hpwl"] > high["hpwl"]
+
+
+def test_high_effort_keeps_the_best_start_and_outlasts_one_that_fails(mixed, monkeypatch):
+    def legalize(backend, xy, stage, real=RowBackend.legalize):
+        lengths.append(np.inf)
+        if len(lengths) == 2:
+            raise placer_plugin.PlacementError("no room")
+        lengths[-1] = placer_plugin.check(mixed, placement := real(backend, xy, stage))["hpwl"]
+        return placement
+
+    lengths = []
+    monkeypatch.setattr(RowBackend, "legalize", legalize)
+    assert placer_plugin.place(mixed, effort="high", stage="legal").report["hpwl"] == pytest.approx(min(lengths))
+    assert len(set(lengths)) == len(lengths) > 2
