@@ -11,6 +11,8 @@ def numbers(values: Array) -> Array:
     whole = (distinct % 1 == 0) & (abs(distinct) < 2**53)
     text = distinct.astype(str).astype(object)
     text[whole] = distinct[whole].astype(np.int64).astype(str)
+    tiny = ~whole & (abs(distinct) < 1e-4)  # These would get an exponent, which DREAMPlace cannot read.
+    text[tiny] = list(map(np.format_float_positional, distinct[tiny]))
     return text[inverse]
 
 

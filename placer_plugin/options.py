@@ -19,12 +19,12 @@ ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
 
 @dataclass(frozen=True)
 class Effort:
-    starts: int  # global placements, of which the shortest is kept
+    starts: int  # global placements, of which the shortest is kept; at most the 8 orientations
     depth: float  # a factor on each one's loops
     moves: float  # a factor on the refinement's tries
 
 
-EFFORTS = {"low": Effort(1, 0.4, 0.2), "default": Effort(1, 1, 1), "high": Effort(4, 1, 6)}
+EFFORTS = {"low": Effort(1, 0.4, 0.2), "default": Effort(1, 1, 1), "high": Effort(6, 1, 6)}
 
 
 def unknown_choice(values: Mapping[str, object], **choices: Collection[str]) -> str | None:

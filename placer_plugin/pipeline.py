@@ -115,19 +115,19 @@ class _Stages:
         return weighted_length(self.design, attempt.backend.finish(attempt.placement, self.options.stage))
 
     def _attempt(self, k: int, count: int) -> _Attempt:
-        backend, seed = backend_for(self.design), self.options.seed + k * _SEED_STRIDE
-        run = self._place_globally(backend, seed, lambda share: self.progress("network", (k + share) / count))
+        backend = backend_for(self.design)
+        run = self._place_globally(backend, k, lambda share: self.progress("network", (k + share) / count))
         with timed(self.seconds, "legalize"):
             return _Attempt(backend, run, backend.legalize(run.xy, self.options.stage))
 
-    def _place_globally(self, backend: Backend, seed: int, progress: Callable[[float], None]) -> GlobalPlacement:
+    def _place_globally(self, backend: Backend, k: int, progress: Callable[[float], None]) -> GlobalPlacement:
         def settle_macros(xy: Array, settled: Array) -> Array:
             with timed(self.seconds, "legalize"):
                 return backend.settle_macros(xy, settled)
 
         if backend.design.fixed.all():  # Every movable cell is in a group with a fixed one.
             return GlobalPlacement(backend.design.given.xy, 0, 0.0, np.ones(backend.design.cells))
-        network, options = self.model.network, self.options
+        network, options, seed = self.model.network, self.options, self.options.seed + k * _SEED_STRIDE
         with timed(self.seconds, "features"):
             problem = build_problem(Features(backend.design, seed), options.density or 1)
             inputs = build_inputs(problem, network.architecture.cell_groups, network.architecture.net_groups)
@@ -138,6 +138,7 @@ class _Stages:
             settle_macros=settle_macros,
             loops=self.model.depth,
             thoroughness=EFFORTS[options.effort].depth,
+            orientation=k,
             seed=seed,
             threads=self.threads,
             start=None if self.start is None else backend.to_loop(self.start),

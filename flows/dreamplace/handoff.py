@@ -1,13 +1,14 @@
 """Place a design globally, and write what DREAMPlace needs to take it from there."""
 
 import json
+import os
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 import placer_plugin
-
-_BOOKSHELF = (".nodes", ".nets", ".wts", ".scl")
+from netlist_io import bookshelf
 
 
 @click.command(help=__doc__)
@@ -19,21 +20,17 @@ def main(design: Path, folder: Path, lef: list[str], start: bool) -> None:
     try:
         folder.mkdir()
         result = placer_plugin.place(design, lef=lef, stage="global")
-        result.write(folder / "start.pl")
+        if result.design.lefdef:
+            result.write(folder / "start.pl")
+        else:  # DREAMPlace's reader refuses many real Bookshelf files, so it gets a plain copy.
+            bookshelf.write_design(folder, replace(result.design, name="start", given=result.placement))
     except (placer_plugin.PlacerError, OSError) as error:
         raise click.ClickException(str(error)) from error
-    aux = folder / "start.aux"
-    if not aux.exists():  # A Bookshelf design's result is the .pl alone.
-        shared = {f"start{path.suffix}": path for path in result.design.sources if path.suffix in _BOOKSHELF}
-        if "start.nodes" not in shared:
-            raise click.ClickException(f"{design}: DREAMPlace reads only uncompressed Bookshelf; unpack the files")
-        for name, path in shared.items():
-            (folder / name).symlink_to(path.resolve())
-        aux.write_text(f"RowBasedPlacement : start.pl {' '.join(shared)}\n")
     settings = {
-        "aux_input": str(aux.resolve()),
+        "aux_input": str(folder.resolve() / "start.aux"),
         "result_dir": str(folder.resolve()),
         "gpu": 0,
+        "num_threads": os.cpu_count(),
         "target_density": result.report["density"],
         "scale_factor": 1.0,
         # By default DREAMPlace draws every cell anew at the centre.

@@ -18,7 +18,7 @@ from placer_plugin.network.pacing import DEPTH_GROWTH, PRETRAINING_LOOPS, planne
 from placer_plugin.training.crew import Crew, Run, weights_of
 from placer_plugin.training.trials import Example, Outcome
 
-_DEPTH_SHARES = (0.3, 0.5, 0.7, 1.0)  # of the base model's loops
+_DEPTH_SHARES = (0.3, 0.45, 0.6, 0.7, 0.8, 1.0)  # of the base model's loops
 _TYPICAL_AREA = 12  # that the base model's depth comes to, for each cell
 _SHARE_OF_BUDGET, _MOST_SEEDS = 0.3, 16  # One run is too noisy to choose by, so more are taken while they are cheap.
 _LEAST_GAIN = 0.002

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from netlist_io.design import Array
+from netlist_io.design import Array, turn
 from netlist_io.errors import PlacementError
 from placer_plugin.forces import dials
 from placer_plugin.looped.depth import DepthRule
@@ -52,6 +52,7 @@ def run_loops(
     seed: int,
     threads: int,
     thoroughness: float = 1.0,
+    orientation: int = 0,
     start: Array | None = None,
     routability: bool = False,
     macros_only: bool = False,
@@ -59,8 +60,9 @@ def run_loops(
 ) -> GlobalPlacement:
     """Place in so many `loops`, in as many as that rule gives, or in as many as the design turns out to need.
 
-    `thoroughness` is a factor on the last two. `settle_macros(xy, pinned)` makes the macros among some corners legal.
-    They are pinned there during the run, so that the standard cells can still arrange themselves around them.
+    `thoroughness` is a factor on the last two, and `orientation` turns the starting layout.
+    `settle_macros(xy, pinned)` makes the macros among some corners legal. They are pinned there during the run,
+    so that the standard cells can still arrange themselves around them.
     With `macros_only`, the run ends once all macros are pinned. With the corners of an earlier placement as its
     `start`, it pins them at once and takes only the last part of a run. `after_loop` is told the progress.
     """
@@ -70,8 +72,9 @@ def run_loops(
     random = np.random.default_rng(seed)
     inputs.clear()
     hidden = network.encoder(inputs)
-    offsets, first_weight = network.encoder.starting_point(inputs)
-    centres = 0.5 + np.nan_to_num(offsets.numpy()) + _START_NOISE * random.standard_normal(offsets.shape)
+    layout, first_weight = network.encoder.starting_point(inputs)
+    offsets = turn(np.nan_to_num(layout.numpy()), np.full(len(layout), orientation))
+    centres = 0.5 + offsets + _START_NOISE * random.standard_normal(offsets.shape)
     centres, pinned = centres * problem.extent, np.zeros(problem.features.design.cells, bool)
     if start is not None:
         xy, pinned = settle_macros(start, pinned), problem.features.design.macro.copy()
