@@ -43,6 +43,12 @@ def read_blockages(file: DefFile) -> tuple[Array, Array]:
     return boxes, density[owner]
 
 
+def with_blockages(file: DefFile, component_names: Array) -> Array:
+    """Which components own a blockage. Its coordinates are absolute, so they hold only while the owner stays."""
+    keywords = file.section("blockages").find("component")
+    return np.isin(np.arange(len(component_names)), cells_named(file, keywords[keywords != NONE] + 1, component_names))
+
+
 def routing_blockages(file: DefFile, layer: str) -> Array:
     """The box around each blockage on a layer."""
     section = file.section("blockages")
@@ -68,7 +74,7 @@ def read_regions(file: DefFile, cell_names: Array, record: Array) -> tuple[Regio
     home = regions_named(groups.find("region"))[group]
     members, home = members[home != NONE], home[home != NONE]
     cell = cells_named(file, members, cell_names)
-    patterns = [k for k in np.flatnonzero(cell == NONE) if re.search("[*?%]", file.text(members[k]))]
+    patterns = [k for k in np.flatnonzero(cell == NONE) if re.search(r"(?<!\\)[*?%]", file.text(members[k]))]
     if patterns:
         plain = names.plain(cell_names)
         for k, pattern in reversed(list(zip(patterns, names.plain(file.text(members[patterns])), strict=True))):

@@ -49,7 +49,8 @@ def _instances(
     record = names.match(netlist.cell_names, components.names) if from_verilog else np.arange(len(components.names))
     placed = ~np.isnan(components.placement.xy[:, 0])
     theirs = [library.masters.get(name) for name in components.types]
-    stays = components.fixed | (placed & np.array([bool(m and m.stays_put) for m in theirs], bool)[components.type])
+    of_floorplan = np.array([bool(m and m.stays_put) for m in theirs], bool)[components.type]
+    stays = components.fixed | (placed & (of_floorplan | areas.with_blockages(file, components.names)))
     extra = np.flatnonzero(stays & ~np.isin(np.arange(len(stays)), record))
     if unknown := {components.types[k] for k in np.unique(components.type[extra]) if theirs[k] is None}:
         cause = f"no LEF defines {names.listed(list(unknown))}; add the LEF of these cells with --lef"
@@ -123,6 +124,7 @@ def _constraints(
     block &= (
         np.array([master.height for master in masters]) > np.array([s.height for s in plan.sites])[resource] + TOLERANCE
     )
+    symmetry[:, 0] &= block | np.array([site.mirrors for site in plan.sites])[resource]
     symmetry[:, 1] &= block
     regions, region = areas.read_regions(file, cells.names, cells.record)
     rules = Constraints.none(count + ports)

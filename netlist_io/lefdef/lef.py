@@ -134,6 +134,8 @@ class _LefFile:
                 site.width, site.height = self._size(words)
             elif keyword == "CLASS":
                 site.is_pad = "PAD" in map(str.upper, words)
+            elif keyword == "SYMMETRY":
+                site.mirrors = "Y" in map(str.upper, words)
             elif keyword == "ROWPATTERN":
                 site.pattern = [
                     (row, way.upper() in ("FS", "S")) for row, way in zip(words[::2], words[1::2], strict=False)

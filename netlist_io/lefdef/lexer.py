@@ -4,14 +4,15 @@ import numpy as np
 
 from netlist_io.design import Array
 from netlist_io.jit import kernel
-from netlist_io.words import CR, LF, SPACE, empty_spans
+from netlist_io.words import CR, LF, SPACE, empty_spans, keyword_bytes, spells
 
 _HASH, _QUOTE, _BACKSLASH, _SEMICOLON, _DASH, _OPEN = b'#"\\;-('
+_HISTORY = keyword_bytes(("history",))  # Its text is free: neither a quote nor a hash means anything there.
 
 
 @kernel
 def _split(data: Array, names_hold_semicolons: bool, spans: Array) -> int:
-    at, tokens, size, at_name = 0, 0, len(data), False
+    at, tokens, size, at_name, at_statement = 0, 0, len(data), False, True
     while at < size:
         start, byte = at, data[at]
         at += 1
@@ -21,7 +22,7 @@ def _split(data: Array, names_hold_semicolons: bool, spans: Array) -> int:
             while at < size and data[at] != LF and data[at] != CR:
                 at += 1
             continue
-        if byte == _QUOTE:
+        if byte == _QUOTE and not at_name:
             while at < size and data[at] != _QUOTE:
                 at += 2 if data[at] == _BACKSLASH and at + 2 < size and data[at + 2] > SPACE else 1
             at = min(at + 1, size)
@@ -38,6 +39,10 @@ def _split(data: Array, names_hold_semicolons: bool, spans: Array) -> int:
         at_name = at - start == 1 and byte in (_DASH, _OPEN)
         spans[tokens, 0], spans[tokens, 1] = start, at
         tokens += 1
+        if at_statement and spells(data, start, at, _HISTORY):
+            while at < size and data[at] != _SEMICOLON:
+                at += 1
+        at_statement = byte == _SEMICOLON
     return tokens
 
 

@@ -20,6 +20,7 @@ class Site:
     width: float = 0.0
     height: float = 0.0
     is_pad: bool = False
+    mirrors: bool = False  # It has SYMMETRY Y, so its cells may be mirrored.
     pattern: list[tuple[str, bool]] = field(default_factory=list)  # its rows from the bottom: site, upside down
 
 

@@ -76,6 +76,9 @@ def read_rows(file: DefFile, library: Library) -> RowPlan:
     unknown = np.array([name not in library.sites for name in site_names], bool)
     file.refuse(unknown, first[example] + 2, "no LEF defines the site {}; add the technology LEF with --lef")
     sites = [library.sites[name] for name in site_names]
+    abreast = [any(library.sites.get(name, s).width < s.width for name, _ in s.pattern) for s in sites]
+    cause = "the ROWPATTERN of {} puts sites side by side, which is not supported; write a row for each run of sites"
+    file.refuse(np.array(abreast, bool), first[example] + 2, cause)
     in_core = ~np.array([site.is_pad for site in sites], bool)[site_of]
     first, site_of = first[in_core], site_of[in_core]
     if not len(first):

@@ -85,6 +85,28 @@ def test_blockages_halos_and_regions(read):
     assert (design.constraints.region.tolist(), design.constraints.regions.kind.tolist()) == ([0, -1, 0, -1], [FENCE])
 
 
+def test_history_is_free_text_and_a_name_may_start_with_a_quote(read):
+    text = def_text(['"a INV'], ['n ( "a A )']).replace("DIEAREA", 'HISTORY run #3 of "END DESIGN;\nDIEAREA')
+    design = read(text)
+    assert (design.cell_names.tolist(), len(design.lefdef.file.statements("diearea"))) == (['"a'], 1)
+
+
+def test_the_owner_of_a_blockage_stays_put_and_an_escaped_star_matches_nothing_else(read):
+    more = section("BLOCKAGES", ["PLACEMENT + COMPONENT a RECT ( 0 0 ) ( 900 900 )"])
+    more += section("REGIONS", ["r ( 0 0 ) ( 5000 5000 )"]) + section("GROUPS", [r"g b\* + REGION r"])
+    design = read(def_text([f"{name} INV + PLACED ( 1000 1000 ) N" for name in ("a", "bb")], more=more))
+    assert (design.fixed.tolist(), design.constraints.region.tolist()) == ([True, False], [-1, -1])
+
+
+def test_a_site_decides_mirroring_and_may_not_be_a_pattern_along_the_row(read, save, lef):
+    assert read(SMALL).constraints.symmetry[0, 0]
+    stiff = save("stiff.lef", TECH.replace("SYMMETRY y ;", ""))
+    assert not read(SMALL, lef=[lef[0], stiff]).constraints.symmetry.any()
+    pair = save("pair.lef", "SITE pair ROWPATTERN core N core FN ; SIZE 0.4 BY 2 ; END pair")
+    with pytest.raises(InputError, match="side by side"):
+        read(def_text(["a INV"], floor="ROW r pair 0 0 N DO 9 BY 1 ;\n"), lef=[*lef, pair])
+
+
 def test_rows_are_inferred_from_placed_cells_and_fillers(read):
     cells = ["a INV + PLACED ( 300 500 ) S", "b INV + PLACED ( 900 2500 ) N", "f FILL3 + PLACED ( 1700 4500 ) FS"]
     design = read(def_text(cells, floor=""))
