@@ -11,7 +11,8 @@ from pathlib import Path
 
 import click
 import numpy as np
-from compare import best_known, print_header, print_row
+from compare import best_known
+from tables import print_header, print_row
 
 import placer_plugin
 from placer_plugin.legalize import legalize_cells

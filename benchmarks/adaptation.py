@@ -1,6 +1,7 @@
 """What adapting to FAMILY gains on the unseen designs TEST..., for each scheme.
 
-Adapters are kept in the --work folder, and one that is there already is used again.
+Adapters are kept in the --work folder, and one that is there already is used again. One that gained nothing in
+validation is not used, as with the command, and so counts as the base model.
 """
 
 import json
@@ -8,10 +9,11 @@ from pathlib import Path
 
 import click
 import numpy as np
-from compare import print_header, print_row
+from tables import print_header, print_row
 
 import placer_plugin
 from netlist_io import Design
+from placer_plugin.options import Adapting
 
 
 def _figures(designs: list[Design], seeds: range, adapter: list[Path]) -> np.ndarray:
@@ -27,7 +29,7 @@ def _figures(designs: list[Design], seeds: range, adapter: list[Path]) -> np.nda
 @click.option("--work", required=True, type=click.Path(path_type=Path))
 @click.option("--lef", multiple=True)
 @click.option("--scheme", "schemes", multiple=True, default=["lfs"], show_default=True)
-@click.option("--minutes", default=5.0, show_default=True)
+@click.option("--minutes", default=Adapting.minutes, show_default=True)
 @click.option("--seeds", default=3, show_default=True, help="Of adaptation.")
 @click.option("--runs", default=1, show_default=True, help="Placements of each test design for each seed.")
 def main(
@@ -52,14 +54,12 @@ def main(
     before = np.array([_figures(designs, own, []) for own in placements])
     print_header("scheme", "trained parameters", "kept", "wirelength", "steps", "RUDY", "seconds")
     for scheme in schemes:
-        paths = [adapters[scheme, seed] for seed in range(seeds)]
-        ratios = (
-            np.array([_figures(designs, own, [path]) for own, path in zip(placements, paths, strict=True)]) / before
-        )
-        reports = [json.loads(path.with_suffix(".json").read_text()) for path in paths]
-        kept = f"{sum(report['gain']['gained'] for report in reports)} of {seeds}"
+        reports = [json.loads(adapters[scheme, seed].with_suffix(".json").read_text()) for seed in range(seeds)]
+        used, ratios = np.flatnonzero([report["gain"]["gained"] for report in reports]), np.ones_like(before)
+        for seed in used:
+            ratios[seed] = _figures(designs, placements[seed], [adapters[scheme, seed]]) / before[seed]
         spreads = (f"{each.mean():.3f}" + f" ± {each.std(ddof=seeds > 1):.3f}" * (seeds > 1) for each in ratios.T)
-        print_row(scheme, f"{reports[0]['trained_parameters']:,}", kept, *spreads)
+        print_row(scheme, f"{reports[0]['trained_parameters']:,}", f"{len(used)} of {seeds}", *spreads)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import run_measured
+from tables import print_header, print_row
 
 THREADS = 2
 
@@ -25,13 +26,13 @@ def place(arguments: str) -> tuple[dict[str, Any], float, float]:
 
 def main(yardstick: str, runs: list[str]) -> None:
     first, unit, _ = place(yardstick)
-    print(f"| design | options | cells | weighted HPWL | RUDY | s | over {first['design']}'s {unit:.1f} s | MB |")
-    print("| --- | --- | --: | --: | --: | --: | --: | --: |")
+    over = f"over {first['design']}'s {unit:.1f} s"
+    print_header("design", "options", "cells", "weighted HPWL", "RUDY", "s", over, "MB")
     for arguments in runs:
         report, seconds, megabytes = place(arguments)
         quality = f"{report['hpwl_weighted']:,.0f} | {report['rudy']:.1f}" if report["stage"] != "macros" else " | "
         about = f"{report['design']} | {' '.join(shlex.split(arguments)[1:])} | {report['cells']:,}"
-        print(f"| {about} | {quality} | {seconds:.1f} | {seconds / unit:.2f} | {megabytes:,.0f} |", flush=True)
+        print_row(about, quality, f"{seconds:.1f}", f"{seconds / unit:.2f}", f"{megabytes:,.0f}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from tables import print_header, print_row
 
 import placer_plugin
 from netlist_io import Design
@@ -30,8 +31,8 @@ def revised(design: Design, random: np.random.Generator) -> tuple[Design, Array]
 
 
 def main(paths: list[str]) -> None:
-    print("| design | median move | HPWL over a fresh run's | steps over a fresh run's | a fresh run's median move |")
-    print("| --- | --: | --: | --: | --: |")
+    against = "HPWL over a fresh run's", "steps over a fresh run's", "a fresh run's median move"
+    print_header("design", "median move", *against)
     for path in paths:
         first = placer_plugin.place(path)
         design, changed = revised(first.design, np.random.default_rng(0))
@@ -45,7 +46,7 @@ def main(paths: list[str]) -> None:
         )
         near, far = (np.median(np.hypot(*shift.T)) for shift in shifts)
         hpwl, steps = (like.report[key] / fresh.report[key] for key in ("hpwl", "steps"))
-        print(f"| {design.name} | {near:.2%} | {hpwl:.3f} | {steps:.2f} | {far:.1%} |", flush=True)
+        print_row(design.name, f"{near:.2%}", f"{hpwl:.3f}", f"{steps:.2f}", f"{far:.1%}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import click
-from compare import print_header, print_row
+from tables import print_header, print_row
 from torch.nn.modules import module
 
 import placer_plugin
