@@ -18,7 +18,7 @@ def main(sizes: list[int], threads: int) -> None:
     for cells in sizes:
         with tempfile.TemporaryDirectory() as folder:
             design, result = Path(folder, "generated0"), Path(folder, "result.pl")
-            commands = {
+            commands: dict[str, list[object]] = {
                 "generate": ["--cells", cells, "--out", folder],
                 "place": [design, "--out", result, "--threads", threads],
                 "check": [design, result],

@@ -78,7 +78,7 @@ def _mark_keywords(text: Array, ends: Array, keywords: Array, words: Array, mark
 
 
 def keyword_bytes(keywords: tuple[str, ...]) -> Array:
-    return np.frombuffer("".join(f"{keyword} " for keyword in keywords).encode(), np.uint8)
+    return np.frombuffer("".join(f"{keyword} " for keyword in keywords).encode(errors="surrogateescape"), np.uint8)
 
 
 def _number_or_nan(word: str) -> float:

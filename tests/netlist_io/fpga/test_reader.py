@@ -108,3 +108,9 @@ def test_the_macro_stage_judges_only_macros(fpga, judge):
 def test_bad_files_name_the_cause(fpga, replaced, message):
     with pytest.raises(InputError, match=message):
         placer_plugin.read(fpga(**replaced))
+
+
+def test_a_site_may_be_named_in_latin_1(fpga, judge):
+    folder = fpga()
+    (folder / "design.scl").write_bytes(SCL.replace("SLICE", "SLIC\xe9").encode("latin-1"))
+    assert judge(folder)["legal"]
