@@ -46,9 +46,9 @@ class Task:
             field, target = 1.0 * (hops == 0), hops / 10
             path = np.minimum(hops[:, None], np.arange(1, steps + 1)) / 10
         elif self.family == "pagerank":
-            values = self._repeated(
-                links / degree[:, None], field, field, max(steps, math.ceil(-20 / math.log(self.rho)))
-            )
+            source = (field + noise) / 2  # On a large graph, a smooth field would be its own fixed point.
+            converged = max(steps, math.ceil(-20 / math.log(self.rho)))
+            values = self._repeated(links / degree[:, None], source, source, converged)
             target, path = values[:, -1], values[:, :steps]
         else:
             update, horizon = links / np.sqrt(degree[:, None]) / np.sqrt(degree), self.horizon(size)

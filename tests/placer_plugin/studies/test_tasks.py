@@ -31,6 +31,6 @@ def test_the_target_is_the_update_repeated_up_to_the_horizon():
 
 
 def test_pagerank_is_the_fixed_point():
-    graph, links, field, _ = drawn(Task("pagerank", 0.95))
-    solution = np.linalg.solve(np.eye(len(links)) - 0.95 * links / links.sum(1)[:, None], 0.05 * field)
+    graph, links, field, noise = drawn(Task("pagerank", 0.95))
+    solution = np.linalg.solve(np.eye(len(links)) - 0.95 * links / links.sum(1)[:, None], 0.025 * (field + noise))
     assert graph.y[:, 0].numpy() == pytest.approx(solution, abs=1e-5)
