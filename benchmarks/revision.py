@@ -16,6 +16,7 @@ from netlist_io import Design
 from netlist_io.design import Array
 
 CHANGED = 0.02
+SEEDS = 3  # A fresh run may find a luckier arrangement, or a worse one.
 
 
 def revised(design: Design, random: np.random.Generator) -> tuple[Design, Array]:
@@ -30,23 +31,24 @@ def revised(design: Design, random: np.random.Generator) -> tuple[Design, Array]
     return replace(design, cell_names=names, size=size, pin_cell=pin_cell), changed
 
 
+def _figures(original: Design, seed: int) -> list[float]:
+    first = placer_plugin.place(original, seed=seed)
+    design, changed = revised(original, np.random.default_rng(seed))
+    with tempfile.TemporaryDirectory() as folder:
+        first.write(earlier := Path(folder, "first.pl"))
+        like, fresh = (placer_plugin.place(design, like=start, seed=seed) for start in (earlier, None))
+    rest, sides = np.setdiff1d(np.flatnonzero(~design.fixed), changed), design.core[2:] - design.core[:2]
+    shifts = ((each.placement.xy - first.placement.xy)[rest] / sides for each in (like, fresh))
+    moves = [np.median(np.hypot(*shift.T)) for shift in shifts]
+    return [*moves, *(like.report[key] / fresh.report[key] for key in ("hpwl", "steps"))]
+
+
 def main(paths: list[str]) -> None:
-    against = "HPWL over a fresh run's", "steps over a fresh run's", "a fresh run's median move"
-    print_header("design", "median move", *against)
-    for path in paths:
-        first = placer_plugin.place(path)
-        design, changed = revised(first.design, np.random.default_rng(0))
-        with tempfile.TemporaryDirectory() as folder:
-            first.write(Path(folder, "first.pl"))
-            like, fresh = placer_plugin.place(design, like=Path(folder, "first.pl")), placer_plugin.place(design)
-        rest = np.setdiff1d(np.flatnonzero(~design.fixed), changed)
-        shifts = (
-            (each.placement.xy - first.placement.xy)[rest] / (design.core[2:] - design.core[:2])
-            for each in (like, fresh)
-        )
-        near, far = (np.median(np.hypot(*shift.T)) for shift in shifts)
-        hpwl, steps = (like.report[key] / fresh.report[key] for key in ("hpwl", "steps"))
-        print_row(design.name, f"{near:.2%}", f"{hpwl:.3f}", f"{steps:.2f}", f"{far:.1%}")
+    print_header("design", "median move", "a fresh run's", "HPWL over a fresh run's", "worst", "steps over its")
+    for design in map(placer_plugin.read, paths):
+        figures = np.array([_figures(design, seed) for seed in range(SEEDS)])
+        (near, far, hpwl, steps), worst = figures.mean(0), figures[:, 2].max()
+        print_row(design.name, f"{near:.2%}", f"{far:.1%}", f"{hpwl:.3f}", f"{worst:.3f}", f"{steps:.2f}")
 
 
 if __name__ == "__main__":

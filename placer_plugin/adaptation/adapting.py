@@ -98,9 +98,6 @@ def adapt(
 
 
 def _figures(outcome: Outcome) -> dict[str, float]:
-    return {
-        "wirelength": outcome.wirelength,
-        "steps": outcome.loops * STEPS_PER_LOOP,
-        "rudy": outcome.rudy,
-        "error": round(outcome.error, 9),
-    }
+    steps = outcome.loops * STEPS_PER_LOOP
+    figures = {"wirelength": outcome.wirelength, "steps": steps, "rudy": outcome.rudy, "error": outcome.error}
+    return {name: round(value, 10) for name, value in figures.items()}  # A geometric mean of zeros is only nearly 0.

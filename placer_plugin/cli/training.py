@@ -68,7 +68,7 @@ def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) 
 
 
 def _table(designs: list[dict[str, Any]]) -> str:
-    shown = {"wirelength": ",.6g", "steps": ".0f", "rudy": ".4g"} | (
+    shown = {"wirelength": ",.1f", "steps": ".0f", "rudy": ".4g"} | (
         {"error": ".4f"} if designs[0]["before"]["error"] else {}
     )
     rows = [["design", "cells", *(heading for key in shown for heading in (f"{key} before", "after"))]]

@@ -102,8 +102,9 @@ def test_a_bad_option_is_named(mixed, option):
         placer_plugin.place(mixed, **option)
 
 
-def test_more_effort_takes_more_steps_and_gives_shorter_wires(mixed):
-    low, default, high = (placer_plugin.place(mixed, effort=effort).report for effort in ("low", "default", "high"))
+def test_more_effort_takes_more_steps_and_gives_shorter_wires(tmp_path):
+    (design,) = placer_plugin.generate(tmp_path, cells=1500, planted=True)  # With macros, luck would outweigh effort.
+    low, default, high = (placer_plugin.place(design, effort=effort).report for effort in ("low", "default", "high"))
     assert low["steps"] < default["steps"] < high["steps"]
     assert low["hpwl"] > default["hpwl"] > high["hpwl"]
 

@@ -55,7 +55,7 @@ def test_lfs_mends_a_model_and_leaves_its_encoder_and_processor_bit_for_bit(caps
 
     placer_plugin.generate("family", cells=300)
     spoilt = PlacementNetwork(Architecture())
-    spoilt.readout.schedule.data[1, :5] = 1.5  # The wirelength model is far too smooth.
+    spoilt.readout.schedule.data[3, :5] = 1.5  # Its steps are far too long.
     save_model(Path("spoilt"), spoilt)
     assert run([*WORDS[:-1], "8", "--model", "spoilt", "--report", "r.json"]) == 0
     assert json.loads(Path("r.json").read_text())["gain"]["wirelength"] < 0.97
