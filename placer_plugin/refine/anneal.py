@@ -59,7 +59,8 @@ def refine(
             annealer = _Annealer(
                 design, nets, placement, segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1, claim
             )
-            rounds = cooling(moves, warmth * _HEAT * (moves / 400) ** 0.25)
+            # A short run must start cooler. A long one gains nothing from more heat, which melts a small design.
+            rounds = cooling(moves, warmth * _HEAT * min(moves / _MOVES, 1) ** 0.25)
             for done, schedule in enumerate(rounds, 1):
                 annealer.run_round(pool, random, *schedule)
                 progress(done / len(rounds))
