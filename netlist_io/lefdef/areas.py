@@ -33,7 +33,9 @@ def _rectangles(file: DefFile, section: Section, records: Array) -> tuple[Array,
 def read_blockages(file: DefFile) -> tuple[Array, Array]:
     """The boxes of the placement blockages, and the density of each."""
     section = file.section("blockages")
-    records = np.flatnonzero(file.spell(section.first + 1, "placement"))
+    kinds = section.first + 1
+    file.refuse(~file.spell(kinds, "placement", "layer"), kinds, "a blockage is of {}; expected PLACEMENT or LAYER")
+    records = np.flatnonzero(file.spell(kinds, "placement"))
     brackets, owner = file.brackets(section.first[records], section.last[records])
     polygons = brackets[file.spell(brackets - 1, "polygon")] - 1
     file.refuse(polygons > 0, polygons, "a placement blockage cannot be a {}; write it as RECTs")

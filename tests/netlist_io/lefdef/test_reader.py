@@ -156,8 +156,9 @@ def test_a_file_of_net_weights(read, save):
         (def_text(["a INV"], floor="ROW r core 0 0 N DO 1 BY 9 STEP 0 2000 ;\n"), "vertical"),
         (def_text(["a HYBRID"]), "no row suits"),
         (def_text([]), "has no COMPONENTS"),
+        (def_text(["a INV"], more=section("BLOCKAGES", ["PLACMENT RECT ( 0 0 ) ( 9 9 )"])), "expected PLACEMENT"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_bad_defs_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
