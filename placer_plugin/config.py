@@ -43,7 +43,7 @@ def read_config(known: Container[str]) -> Config:
         config = {key.replace("-", "_"): value for key, value in tomllib.loads(_text()).items()}
     except (ValueError, OSError, RecursionError) as error:
         raise ConfigError(f"{error}; correct it") from error
-    if (version := config.pop("version", VERSION)) != VERSION:
+    if (version := str(config.pop("version", VERSION))) != str(VERSION):
         raise ConfigError(f"has version {version}, but this release reads {VERSION}; upgrade placer-plugin")
     families = _read_families(config.pop("families", {}))
     for key, value in config.items():
