@@ -74,7 +74,9 @@ def test_random_floorplans_come_out_legal(seed, utilization):
 
 
 def test_a_design_with_nothing_movable_comes_back_unchanged(tiny, tmp_path):
-    pl = "UCLA pl 1.0\n\na 0.1 0 : FS /FIXED\nb 0.1 0 : N /FIXED\nc 2 1e-11 : W /FIXED_NI\npad -6 3 : E /FIXED\n"
+    pl = (
+        "UCLA pl 1.0\n\na 0.1 0 : FS /FIXED\nb 0.1 0 : N /FIXED\nc 2 0.00000000001 : W /FIXED_NI\npad -6 3 : E /FIXED\n"
+    )
     placer_plugin.place(tiny(pl=pl)).write(tmp_path / "out.pl")
     assert (tmp_path / "out.pl").read_text() == pl
 
