@@ -68,8 +68,9 @@ class DefFile(Stream):
         statement = self.statements("units")
         if not len(statement):
             raise self.error("has no `UNITS DISTANCE MICRONS count ;`; add it after DESIGN", 0)
-        units = self.numbers(statement[:1] + 3, "the count of units", 1e6)
-        self.refuse(units < 1, statement[:1] + 3, "the count of units is {}; it must be at least 1")
+        count = np.minimum(statement[:1] + 3, self.end)
+        units = self.numbers(count, "the count of units", 1e6)
+        self.refuse(units < 1, count, "the count of units is {}; it must be at least 1")
         return float(units[0])
 
     def marks(self, mark: str) -> Array:

@@ -165,6 +165,11 @@ def test_bad_defs_name_the_cause(read, text, message):
         read(text)
 
 
+def test_a_statement_that_runs_into_the_end_is_refused(read):
+    with pytest.raises(InputError, match="count of units"):
+        read("VERSION 5.8 ;\nUNITS\nEND DESIGN\n")
+
+
 def test_every_truncation_is_refused(read):
     for end in np.linspace(0, len(SMALL) - 2, 40).astype(int):
         with pytest.raises(InputError, match="truncated"):
