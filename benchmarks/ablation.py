@@ -15,6 +15,7 @@ from compare import best_known
 from tables import print_header, print_row
 
 import placer_plugin
+from placer_plugin.devices import CPU
 from placer_plugin.legalize import legalize_cells
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.pacing import STEPS_PER_LOOP
@@ -38,7 +39,7 @@ def _lengths(models: dict[str, Path], budgets: list[int], path: Path, seed: int)
 
     def measure(trial: Trial, network: PlacementNetwork, steps: int) -> tuple[float, float]:
         legal = design.placed(legalize_cells(design, trial.run(network, steps // STEPS_PER_LOOP, seed).xy))
-        refined = refine(design, legal, default_moves(design), seed, 1)
+        refined = refine(design, legal, default_moves(design), seed, CPU)
         return hpwl(design, legal), hpwl(design, refined)
 
     with limited_to(1):

@@ -25,6 +25,8 @@ _COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
 kernel: Decorator = njit(cache=True, nogil=True, **_COMMON)
 #: Called from Python; its `prange` loops run on numba's threads.
 threaded_kernel: Decorator = njit(cache=True, parallel=True, **_COMMON)
+#: For `Device.share_out`. Like a body it counts no references, as it must if a body returns arrays to it.
+worker_kernel: Decorator = njit(cache=True, nogil=True, _nrt=False, **_COMMON)
 #: The work for one net, cell or move. It allocates nothing, so a kernel on any device can call it, and
 #: needs no reference counting, which would cost more than the work.
 body: Decorator = register_jitable(forceinline=True, _nrt=False, **_COMMON)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         to_dgl,
         to_hetero_data,
     )
+    from placer_plugin.tensors import place_tensors
 
 __all__ = [
     "InputError",
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "generate",
     "place",
+    "place_tensors",
     "pretrain",
     "read",
     "save_features",
@@ -42,4 +44,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `placer-plugin --help` loads no numerical library."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("netlist_io" if name.endswith("Error") else "placer_plugin.api"), name)
+    home = "placer_plugin.tensors" if name == "place_tensors" else "placer_plugin.api"
+    return getattr(import_module("netlist_io" if name.endswith("Error") else home), name)

@@ -92,12 +92,15 @@ def place(
     chosen, adapter = prepared.options, None
     if before_placing:
         before_placing(design)
+    with timed(seconds, "import"):
+        from placer_plugin.devices import choose_device
+        from placer_plugin.pipeline import model_for, run_stages
+
+        device = choose_device(chosen.device, chosen.threads)
     placement, run = design.given, {"loops": 0, "steps": 0, "overflow": 0.0, "recovered": False}
     if not design.fixed.all():
-        with timed(seconds, "import"):
-            from placer_plugin.pipeline import model_for, run_stages
         model, start = model_for(design, chosen), None if start is None else start - prepared.inset
-        placement, looped = run_stages(prepared.design, model, chosen, start, seconds, progress)
+        placement, looped = run_stages(prepared.design, model, chosen, start, device, seconds, progress)
         adapter = model.adapter
         xy = np.where(design.fixed[:, None], placement.xy, np.round(placement.xy + prepared.inset, _DIGITS))
         placement, run = replace(placement, xy=xy), {key: getattr(looped, key) for key in run}
@@ -112,6 +115,8 @@ def place(
         "effort": chosen.effort,
         "seed": int(chosen.seed),
         "adapter": adapter and str(adapter),
+        "device": str(device.torch),
+        "device_note": device.note,
     }
     about |= {"utilization": prepared.utilization, "density": chosen.density, "routability": chosen.routability}
     counts = {"cells": design.cells, "movable": int((~design.fixed).sum()), "nets": design.nets}
@@ -199,18 +204,20 @@ def pretrain(
     *,
     recipe: FileName | None = None,
     seed: int = 0,
+    device: str = Options.device,
     threads: int | None = None,
     progress: Progress = _silent,
+    notify: Callable[[str], None] = lambda message: None,
 ) -> None:
     """Train a model on `designs` and the recipe's generated ones. Call it under `if __name__ == "__main__":`."""
     from placer_plugin.training import pretraining
     from placer_plugin.training.recipe import SHIPPED_RECIPE, read_recipe
 
-    _checked(Options(seed=seed, threads=threads))
+    options = _checked(Options(seed=seed, device=device, threads=threads))
     recipe = Path(recipe or SHIPPED_RECIPE)
     files.check_writable(Path(out), [recipe])
     steps = read_recipe(recipe)
-    pretraining.pretrain(steps, list(map(read, designs)), Path(out), seed=seed, threads=threads, progress=progress)
+    pretraining.pretrain(steps, list(map(read, designs)), Path(out), options, progress, notify)
 
 
 def study(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from netlist_io.design import Array, Design, Placement
+from placer_plugin.devices import Device
 from placer_plugin.legalize import close_one_site_gaps, fpga, legalize_cells, legalize_macros, on_rows
 from placer_plugin.loose_pins import LoosePins
 from placer_plugin.options import UNLEGALIZED
@@ -32,10 +33,10 @@ class RowBackend:
         return self._with_pins_placed(on_rows(design, legalize_cells(design, xy)))
 
     def refine(
-        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None = None, **how: Any
+        self, legal: Placement, moves: int, seed: int, device: Device, claim: Array | None = None, **how: Any
     ) -> Placement:
         design = self.design.with_loose_pins_at(legal.xy[self.design.loose_pins])
-        return self._with_pins_placed(refine(design, legal, moves, seed, threads, claim=claim, **how))
+        return self._with_pins_placed(refine(design, legal, moves, seed, device, claim=claim, **how))
 
     def finish(self, placement: Placement, stage: str) -> Placement:
         """The placement of the design that this was made for."""
@@ -74,11 +75,11 @@ class FpgaBackend:
         return seating.placement(wishes)
 
     def refine(
-        self, legal: Placement, moves: int, seed: int, threads: int, claim: Array | None = None, **how: Any
+        self, legal: Placement, moves: int, seed: int, device: Device, claim: Array | None = None, **how: Any
     ) -> Placement:
         """`legal` must be the last result of `legalize`."""
         claim = None if claim is None else claim[self._relaxed.merged.body]
-        refine_slices(self._seating, moves, seed, threads, claim=claim, **how)
+        refine_slices(self._seating, moves, seed, device, claim=claim, **how)
         fpga.reassign(self._seating, legal.xy)
         return self._seating.placement(legal.xy)
 

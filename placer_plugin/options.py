@@ -1,6 +1,7 @@
 """The options of reading, placing and adapting, with their defaults and limits."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -10,7 +11,6 @@ from placer_plugin.looped.schemes import SCHEMES
 FileName = str | os.PathLike[str]
 STAGES = ("global", "macros", "legal", "detailed")
 UNLEGALIZED = STAGES[:2]  # After these, only the macros are legal.
-DEVICES = ("auto", "cpu", "cuda")
 FORMATS = ("pl", "def", "tcl")
 OBJECTIVES = ("wirelength", "reference")
 MOST_LOOPS = 10_000
@@ -71,10 +71,10 @@ class Options:
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
-        if problem := unknown_choice(vars(self), stage=STAGES, effort=EFFORTS, device=DEVICES):
+        if problem := unknown_choice(vars(self), stage=STAGES, effort=EFFORTS):
             return problem
-        if self.device == "cuda":
-            return "this version places on the CPU only; use device cpu or auto"
+        if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", str(self.device)):
+            return f"device is {self.device!r}; choose auto, cpu, cuda, or cuda:N for GPU number N"
         if self.density is not None and not 0 < self.density <= 1:
             return f"density is {self.density}; choose a value above 0 and at most 1"
         if self.fill and self.stage in UNLEGALIZED:

@@ -1,6 +1,6 @@
 """The stages of a placement, in order: features, looped network, legalization, refinement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +12,11 @@ from netlist_io.design import Array, Design, Placement
 from netlist_io.errors import PlacementError
 from placer_plugin.adapters import load_adapter
 from placer_plugin.backends import Backend, backend_for
+from placer_plugin.devices import Device
 from placer_plugin.features import Features
 from placer_plugin.formats import paths_of
 from placer_plugin.network.inputs import build_inputs
-from placer_plugin.network.loop import Depth, DivergenceError, GlobalPlacement, run_loops
+from placer_plugin.network.loop import Depth, DivergenceError, GlobalPlacement, Looping, looping, run_batch
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.problem import build_problem
 from placer_plugin.network.weights import SHIPPED, adapted, load_model
@@ -23,7 +24,6 @@ from placer_plugin.options import EFFORTS, Options
 from placer_plugin.refine import QUICK_MOVES, default_moves
 from placer_plugin.scoring import weighted_length
 from placer_plugin.stopwatch import timed
-from placer_plugin.threads import limited_to
 
 Progress = Callable[[str, float], None]
 _REVISION_WARMTH = 0.6  # An earlier placement is refined already, and heat would only stir it.
@@ -56,6 +56,7 @@ def run_stages(
     model: Model,
     options: Options,
     start: Array | None,
+    device: Device,
     seconds: dict[str, float],
     progress: Progress,
 ) -> tuple[Placement, GlobalPlacement]:
@@ -63,8 +64,9 @@ def run_stages(
 
     `start` is the corners of an earlier placement to stay close to.
     """
-    with limited_to(options.threads) as threads:
-        stages = _Stages(design, model, options, start, threads, seconds, progress)
+    with device.in_use():
+        model.network.to(device.torch)
+        stages = _Stages(design, model, options, start, device, seconds, progress)
         best = stages.best_attempt()
         best = stages.refined(best, round(default_moves(design) * EFFORTS[options.effort].moves), progress)
     return best.backend.finish(best.placement, options.stage), best.run
@@ -76,7 +78,7 @@ class _Stages:
     model: Model
     options: Options
     start: Array | None
-    threads: int
+    device: Device
     seconds: dict[str, float]
     progress: Progress
 
@@ -84,13 +86,11 @@ class _Stages:
         """Which arrangement a run settles into is luck, and no later stage changes it. All loops are counted."""
         # A revision has its start already, and at the macro stage the cells are too heaped up to judge a start by.
         count = EFFORTS[self.options.effort].starts if self.start is None and self.options.stage != "macros" else 1
-        attempts = list[_Attempt]()
-        for k in range(count):
-            try:
-                attempts.append(self._attempt(k, count))
-            except PlacementError:
-                if k == count - 1 and not attempts:
-                    raise
+        batch = count if self.device.is_gpu else 1  # On the CPU a batch would only take more memory.
+        ends = [end for k in range(0, count, batch) for end in self._attempts(range(k, k + batch), count)]
+        attempts = [end for end in ends if isinstance(end, _Attempt)]
+        if not attempts:
+            raise next(end for end in ends if isinstance(end, PlacementError))
         if len(attempts) == 1:
             return attempts[0]
         best = min((self.refined(attempt, QUICK_MOVES, lambda *_: None) for attempt in attempts), key=self._length)
@@ -104,7 +104,7 @@ class _Stages:
                 attempt.placement,
                 moves,
                 self.options.seed,
-                self.threads,
+                self.device,
                 attempt.run.claim,
                 progress=partial(progress, "refine"),
                 warmth=1 if self.start is None else _REVISION_WARMTH,
@@ -114,13 +114,29 @@ class _Stages:
     def _length(self, attempt: _Attempt) -> float:
         return weighted_length(self.design, attempt.backend.finish(attempt.placement, self.options.stage))
 
-    def _attempt(self, k: int, count: int) -> _Attempt:
-        backend = backend_for(self.design)
-        run = self._place_globally(backend, k, lambda share: self.progress("network", (k + share) / count))
-        with timed(self.seconds, "legalize"):
-            return _Attempt(backend, run, backend.legalize(run.xy, self.options.stage))
+    def _attempts(self, numbers: range, count: int) -> Iterator[_Attempt | PlacementError]:
+        backends = [backend_for(self.design) for _ in numbers]
 
-    def _place_globally(self, backend: Backend, k: int, progress: Callable[[float], None]) -> GlobalPlacement:
+        def progress(share: float) -> None:
+            self.progress("network", (numbers.start + share * len(numbers)) / count)
+
+        runs = [
+            self._looping(backend, k, progress if k == numbers.start else None)
+            for backend, k in zip(backends, numbers, strict=True)
+        ]
+        with timed(self.seconds, "network"):
+            ends = run_batch(runs, self.device)
+        for backend, end in zip(backends, ends, strict=True):
+            try:
+                if isinstance(end, PlacementError):
+                    raise end
+                with timed(self.seconds, "legalize"):
+                    placement = backend.legalize(end.xy, self.options.stage)
+                yield _Attempt(backend, end, placement)
+            except PlacementError as error:
+                yield error
+
+    def _looping(self, backend: Backend, k: int, progress: Callable[[float], None] | None) -> Looping:
         def settle_macros(xy: Array, settled: Array) -> Array:
             with timed(self.seconds, "legalize"):
                 return backend.settle_macros(xy, settled)
@@ -130,9 +146,11 @@ class _Stages:
         network, options, seed = self.model.network, self.options, self.options.seed + k * _SEED_STRIDE
         with timed(self.seconds, "features"):
             problem = build_problem(Features(backend.design, seed), options.density or 1)
-            inputs = build_inputs(problem, network.architecture.cell_groups, network.architecture.net_groups)
+            inputs = build_inputs(
+                problem, network.architecture.cell_groups, network.architecture.net_groups, self.device
+            )
         run = partial(
-            run_loops,
+            looping,
             problem=problem,
             inputs=inputs,
             settle_macros=settle_macros,
@@ -140,15 +158,15 @@ class _Stages:
             thoroughness=EFFORTS[options.effort].depth,
             orientation=k,
             seed=seed,
-            threads=self.threads,
+            device=self.device,
             start=None if self.start is None else backend.to_loop(self.start),
             routability=bool(options.routability),
             macros_only=options.stage == "macros",
             after_loop=progress,
         )
-        with timed(self.seconds, "network"):
-            try:
-                return run(network)
-            except DivergenceError:
-                # Gates learnt on other designs can be wrong for this one. An untrained network has none to be wrong.
-                return replace(run(PlacementNetwork(network.architecture)), recovered=True)
+        try:
+            return (yield from run(network))
+        except DivergenceError:
+            # Gates learnt on other designs can be wrong for this one. An untrained network has none to be wrong.
+            untrained = PlacementNetwork(network.architecture).to(self.device.torch)
+            return replace((yield from run(untrained)), recovered=True)

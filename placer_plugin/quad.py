@@ -22,7 +22,7 @@ class _QuadType(types.Type):
         super().__init__("Quad")
 
 
-_QUAD = _QuadType()
+QUAD = _QuadType()
 
 
 @register_model(_QuadType)
@@ -37,16 +37,21 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     """A quad as it is, or a number in all four lanes."""
-    if kind == _QUAD:
+    if kind == QUAD:
         return value
     first = builder.insert_element(_VECTOR(None), context.cast(builder, value, kind, types.float32), _LANE(0))
     return _shuffle(builder, first, first, [0] * 4)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, stride: int, lanes: int = 4) -> Any:
+def address(context: Any, builder: Any, signature: Any, args: Any, stride: int = 1) -> Any:
+    """For an intrinsic whose first arguments are an array and a flat index."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    element = builder.gep(array.data, [builder.mul(index, index.type(stride))])
+    return builder.gep(array.data, [builder.mul(index, index.type(stride))])
+
+
+def _lanes_at(context: Any, builder: Any, signature: Any, args: Any, stride: int, lanes: int = 4) -> Any:
+    element = address(context, builder, signature, args, stride)
     return builder.bitcast(element, ir.VectorType(_FLOAT, lanes).as_pointer())
 
 
@@ -62,13 +67,13 @@ def quad(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             vector = builder.insert_element(vector, context.cast(builder, value, kind, types.float32), _LANE(k))
         return vector
 
-    return _QUAD(a, b, c, d), emit
+    return QUAD(a, b, c, d), emit
 
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The number in every lane."""
-    return _QUAD(value), lambda context, builder, signature, args: _widen(context, builder, args[0], value)
+    return QUAD(value), lambda context, builder, signature, args: _widen(context, builder, args[0], value)
 
 
 @intrinsic
@@ -90,15 +95,15 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """Four consecutive elements, from a flat index."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, 1), align=4)
+        return builder.load(_lanes_at(context, builder, signature, args, 1), align=4)
 
-    return (_QUAD(array, index), emit) if _is_packed(array) else None
+    return (QUAD(array, index), emit) if _is_packed(array) else None
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, 1), align=4)
+        builder.store(args[2], _lanes_at(context, builder, signature, args, 1), align=4)
 
     return (types.void(array, index, value), emit) if _is_packed(array) else None
 
@@ -108,10 +113,11 @@ def point(_: Any, array: Any, row: Any) -> Any:
     """(x, y, -x, -y) from one row of an (n, 2) array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pair = builder.load(_address(context, builder, signature, args, 2, lanes=2), align=4)
-        return _shuffle(builder, pair, builder.fneg(pair), [0, 1, 2, 3])
+        pair = builder.load(_lanes_at(context, builder, signature, args, 2, lanes=2), align=4)
+        negated = builder.fsub(pair.type([-0.0, -0.0]), pair)  # NVIDIA's compiler has no `fneg`.
+        return _shuffle(builder, pair, negated, [0, 1, 2, 3])
 
-    return (_QUAD(array, row), emit) if _is_packed(array) else None
+    return (QUAD(array, row), emit) if _is_packed(array) else None
 
 
 @intrinsic
@@ -121,7 +127,7 @@ def where_at_least(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">=", args[0], args[1]), args[2], args[3])
 
-    return _QUAD(a, b, then, otherwise), emit
+    return QUAD(a, b, then, otherwise), emit
 
 
 def _lane_wise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
@@ -132,7 +138,7 @@ def _lane_wise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return instruction(builder, _widen(context, builder, args[0], a), _widen(context, builder, args[1], b))
 
-        return _QUAD(a, b), emit
+        return QUAD(a, b), emit
 
     return function
 
@@ -143,7 +149,7 @@ def _define_operator(python_operator: Any, instruction: str) -> None:
     # Numba wants the same signature on both functions, and a lambda has no annotations.
     @overload(python_operator, jit_options={"forceinline": True})
     def _(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return (lambda a, b: function(a, b)) if _QUAD in (a, b) else None
+        return (lambda a, b: function(a, b)) if QUAD in (a, b) else None
 
 
 larger = _lane_wise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

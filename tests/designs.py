@@ -1,6 +1,7 @@
 """Designs small enough to check on paper."""
 
 import numpy as np
+import torch
 
 from netlist_io import Constraints, Design, Placement, Rows
 from netlist_io.geometry import starts
@@ -75,3 +76,11 @@ def random_floorplan(seed, utilization):
     nets = [random.integers(len(sizes), size=random.integers(2, 5)) for _ in sizes]
     design = make_design(sizes, rows, nets, {cell: xy[cell] for cell in range(len(blocks))})
     return design, xy
+
+
+def tensors_of(design, device="cpu"):
+    """The keywords of `place_tensors`."""
+    names, rows = ("size", "fixed", "pin_cell", "pin_net", "pin_offset", "pin_drives", "net_weight"), design.rows
+    arrays = {name: getattr(design, name) for name in names} | {"xy": design.given.xy}
+    arrays["rows"] = np.column_stack([rows.x, rows.y, rows.height, rows.pitch, rows.sites])
+    return {name: torch.tensor(array, device=device) for name, array in arrays.items()}

@@ -13,11 +13,11 @@ from placer_plugin.adaptation.family import example_of, read_family
 from placer_plugin.adaptation.fitting import fit
 from placer_plugin.adaptation.objective import Objective
 from placer_plugin.adapters import Adapter, digest, load_adapter, save_adapter
+from placer_plugin.devices import choose_device
 from placer_plugin.looped.schemes import SCHEMES
 from placer_plugin.network.pacing import STEPS_PER_LOOP
 from placer_plugin.network.weights import SHIPPED, adapted, arrays_of, load_model
 from placer_plugin.options import Adapting, Options, Reading
-from placer_plugin.threads import usable
 from placer_plugin.training.crew import crew_for
 from placer_plugin.training.trials import Outcome
 
@@ -39,6 +39,7 @@ def adapt(
     if out.suffix != ".safetensors":
         raise OutputError(f"{out}: an adapter's name must end with .safetensors")
     files.check_writable(out, [model])
+    device = choose_device(options.device, options.threads)
     base, earlier = load_model(model), None
     with suppress(InputError):  # What cannot be used may be replaced.
         earlier = load_adapter(out)
@@ -46,7 +47,9 @@ def adapt(
     training, held_out = family.split()
     examples = [example_of(member, options, objective.to_reference) for member in held_out]
     seeds, seconds = validation.plan(examples, 60 * how.minutes)
-    workers = usable(options.threads)
+    workers = device.threads
+    if device.note:
+        notify(device.note)
     notify(
         f"Training on {len(training)} of {len(family.members)} designs for up to {how.minutes * bool(scheme.parts):g} "
         f"min. Validating on {'the same one' if training == held_out else len(held_out)} will take about "
@@ -58,7 +61,7 @@ def adapt(
     fitted = fit(base, training, how, options, checkpoint=checkpoint, workers=workers, progress=show, notify=notify)
     if fitted.generations < fitted.planned:
         notify(f"The time ran out after {fitted.generations} of {fitted.planned} generations.")
-    with crew_for(examples, workers, shared=True) as crew:
+    with crew_for(examples, workers, options.device, shared=True) as crew:
         first = _FIRST_VALIDATION_SEED + options.seed * seeds
         judge = validation.Validation(crew, base, objective, range(first, first + seeds), partial(progress, "validate"))
         verdict, rival = judge.choose_depth(fitted.network, scheme.looped), None

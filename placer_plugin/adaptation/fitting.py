@@ -99,7 +99,7 @@ def fit(
     sizes = [example.movable for example in examples]
     each = 2 * PAIRS * run_seconds(float(chances(sizes) @ sizes), float(np.mean(_loops(scheme)))) / PLANNED_CORES
     planned = how.generations or max(math.floor((_PLANNED_SHARE * limit - cutting) / each), 1)
-    with crew_for(examples, workers, shared=True) as crew:
+    with crew_for(examples, workers, options.device, shared=True) as crew:
         rounds = steer(network, base, crew, scheme, objective, planned, options.seed, notes["generations"])
         # Getting ready counts as planned, so that compiling the kernels does not cut a first run short.
         began = time.monotonic() - (notes["seconds"] or cutting)

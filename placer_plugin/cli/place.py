@@ -95,6 +95,8 @@ def _place_one(
     if report:
         result.write_report(report)
     facts = result.report
+    if facts["device_note"]:
+        tell(facts["device_note"])
     if facts["adapter"]:
         tell(f"{facts['design']}: used the adapter {click.format_filename(facts['adapter'])}.")
     elif options["adapter"]:

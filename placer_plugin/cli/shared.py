@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import placer_plugin
-from placer_plugin.options import DEVICES, ROUTABLE_DENSITY, Options, Reading
+from placer_plugin.options import ROUTABLE_DENSITY, Options, Reading
 
 NOT_LEGAL, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
 PATH = click.Path(path_type=Path)
@@ -26,6 +26,9 @@ def _together(*options: Decorator) -> Decorator:
 
 seed_option = click.option(
     "--seed", type=int, default=Options.seed, show_default=True, help="Seed of every random choice."
+)
+device_option = click.option(
+    "--device", default=Options.device, metavar="auto|cpu|cuda[:N]", help="[default: a GPU if one works, else the CPU]"
 )
 threads_option = click.option("--threads", type=int, help="CPU threads.  [default: the usable cores, up to 16]")
 library_options = _together(
@@ -53,7 +56,7 @@ placing_options = _together(
     ),
     click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell."),
     click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]"),
-    click.option("--device", type=click.Choice(DEVICES), default=Options.device, help="Only the CPU is supported."),
+    device_option,
     threads_option,
     seed_option,
 )

@@ -10,6 +10,7 @@ import placer_plugin
 from placer_plugin import config
 from placer_plugin.cli.shared import (
     PATH,
+    device_option,
     library_options,
     placing_options,
     reporting_errors,
@@ -96,6 +97,7 @@ def _conclusion(facts: dict[str, Any]) -> str:
 @click.argument("designs", metavar="[DESIGN]...", nargs=-1, type=PATH)
 @click.option("--out", type=PATH, required=True, metavar="FILE.safetensors", help="The model to write.")
 @click.option("--recipe", type=PATH, metavar="FILE.toml", help="[default: the shipped model's]")
+@device_option
 @threads_option
 @seed_option
 @reporting_errors
@@ -104,7 +106,7 @@ def pretrain(designs: tuple[Path, ...], out: Path, **options: Any) -> None:
     from placer_plugin.cli.terminal import progress_bar
 
     with progress_bar() as progress:
-        placer_plugin.pretrain(out, designs, progress=progress, **options)
+        placer_plugin.pretrain(out, designs, progress=progress, notify=tell, **options)
     click.echo(click.format_filename(out))
 
 

@@ -4,13 +4,12 @@ A grid is (resources, rows + PAD_ROWS, columns + PAD_COLUMNS). The padding lets 
 quads and on the same number of rows; it only ever receives zeros.
 """
 
-import numpy as np
 from numba import prange
-from scipy import fft
 
 from netlist_io.design import Array
 from netlist_io.jit import body, f32, i32, i64, threaded_kernel, u32
-from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, store, total
+from placer_plugin.quad import Quad, larger, load, quad, smaller, splat, total
+from placer_plugin.tally import accumulate, amount
 
 PAD_ROWS, PAD_COLUMNS = 2, 4
 # The columns of a footprint: its size in bins, its charge per bin, and the grid that it belongs to.
@@ -45,14 +44,13 @@ def _along(bottom: float, height: float, row: int) -> float:
 
 
 @body
-def deposit_node(xy: Array, footprint: Array, node: int, scale: Array, grid: Array) -> None:
+def _deposit_node(xy: Array, footprint: Array, node: int, scale: Array, grid: Array) -> None:
     stride, width, height = grid.shape[2], footprint[node, WIDTH], footprint[node, HEIGHT]
     left, bottom, first = _corner(xy, footprint, node, scale, grid.shape[1], stride)
     for column in range(0, i32(left + width) + 1, 4):
         charge = _across(left, width, column) * footprint[node, DENSITY]
         for row in range(i32(height) + 2):
-            at = first + row * stride + column
-            store(grid, at, load(grid, at) + charge * _along(bottom, height, row))
+            accumulate(grid, first + row * stride + column, charge * _along(bottom, height, row))
 
 
 @body
@@ -72,58 +70,54 @@ def field_on_node(
 
 
 @threaded_kernel
-def deposit(xy: Array, footprint: Array, first: int, last: int, scale: Array, layers: Array) -> None:
-    """Add the charge of nodes `first:last`. Each thread has its own layer of grids, so sums are repeatable."""
-    for layer in prange(len(layers)):
-        grid, count = layers[layer], last - first
-        for node in range(first + count * i64(layer) // len(layers), first + count * (i64(layer) + 1) // len(layers)):
-            deposit_node(xy, footprint, u32(node), scale, grid)
+def deposit(xy: Array, footprint: Array, first: int, last: int, shares: int, scale: Array, layers: Array) -> None:
+    """Add the charge of nodes `first:last`, in so many `shares`. `layers` is a tally for each share, or one for all."""
+    for index in prange(shares):
+        share, count = i64(index), last - first
+        grid = layers[min(share, len(layers) - 1)]
+        for node in range(first + count * share // shares, first + count * (share + 1) // shares):
+            _deposit_node(xy, footprint, u32(node), scale, grid)
+
+
+@body
+def _run(index: int, runs: int, columns: int) -> tuple[int, int, int]:
+    """Each row is cut into so many `runs`. Returns one run's row, its first column and its end."""
+    row, run = i64(index) // runs, i64(index) % runs
+    return row, u32(columns * run // runs), u32(columns * (run + 1) // runs)
 
 
 @threaded_kernel
-def collect(layers: Array, base: Array, density: Array, excess: Array) -> None:
-    """Empty the layers into `density`, on top of `base`. `excess` is each grid row's charge above 1 a bin."""
-    for row in prange(density.shape[1]):
+def collect(layers: Array, base: Array, runs: int, density: Array, excess: Array) -> None:
+    """Empty the layers into `density`, on top of `base`. `excess` tallies each grid row's charge above 1 a bin."""
+    for index in prange(density.shape[1] * runs):
+        row, first, last = _run(index, runs, density.shape[2])
         over = _ZERO
         for resource in range(len(density)):
-            for column in range(density.shape[2]):
+            for column in range(first, last):
                 density[resource, row, column] = base[resource, row, column]
             for layer in range(len(layers)):
-                for column in range(density.shape[2]):
-                    density[resource, row, column] += layers[layer, resource, row, column]
+                for column in range(first, last):
+                    density[resource, row, column] += amount(layers[layer, resource, row, column])
                     layers[layer, resource, row, column] = 0
-            for column in range(density.shape[2]):
+            for column in range(first, last):
                 over += max(density[resource, row, column] - _ONE, _ZERO)
-        excess[row] = over
-
-
-def poisson_weights(bins: Array, pitch: Array) -> Array:
-    """What turns the density's cosine coefficients into the potential's. `bins` and `pitch` are (x, y)."""
-    x, y = ((np.pi * np.arange(count) / (count * length)) ** 2 for count, length in zip(bins, pitch, strict=True))
-    squared_frequency = x + y[:, None]
-    squared_frequency[0, 0] = np.inf
-    return (1 / squared_frequency).astype(np.float32)
-
-
-def solve_potential(density: Array, weights: Array) -> Array:
-    """Solve Poisson's equation for each resource, with no flux through the core's edge."""
-    coefficients = fft.dctn(density, axes=(1, 2))
-    coefficients *= weights
-    return fft.idctn(coefficients, axes=(1, 2), overwrite_x=True)
+        accumulate(excess, row, over)
 
 
 @threaded_kernel
-def differentiate(potential: Array, scale: Array, slope_x: Array, slope_y: Array) -> None:
+def differentiate(potential: Array, scale: Array, runs: int, slope_x: Array, slope_y: Array) -> None:
     """Central differences, times a bin's area so that charges can be counted in bins."""
     resources, rows, columns = potential.shape
-    for row in prange(rows):
-        below, above = max(i64(row) - 1, 0), min(i64(row) + 1, rows - 1)
+    for index in prange(rows * runs):
+        row, first, last = _run(index, runs, columns)
+        below, above = max(row - 1, 0), min(row + 1, rows - 1)
         x_factor, y_factor = _HALF / scale[1], _HALF / scale[0]
         for resource in range(resources):
             line, out = potential[resource, row], slope_x[resource, row]
-            for column in range(columns - 2):
-                out[column + 1] = (line[column + 2] - line[column]) * x_factor
-            out[0], out[columns - 1] = (line[1] - line[0]) * x_factor, (line[-1] - line[-2]) * x_factor
-            for column in range(columns):
+            for column in range(first, u32(min(last, columns - 2))):
+                out[column + u32(1)] = (line[column + u32(2)] - line[column]) * x_factor
+            if first == 0:
+                out[0], out[columns - 1] = (line[1] - line[0]) * x_factor, (line[-1] - line[-2]) * x_factor
+            for column in range(first, last):
                 rise = potential[resource, above, column] - potential[resource, below, column]
                 slope_y[resource, row, column] = rise * y_factor

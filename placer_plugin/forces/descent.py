@@ -67,8 +67,8 @@ def _sum_children(node: int, first: int, last: int, gradient: Array) -> None:
 
 @threaded_kernel
 def pool(level_start: Array, child_start: Array, gradient: Array) -> None:
-    """Each virtual node sums its children's gradients."""
-    for level in range(1, len(level_start) - 1):
+    """Each virtual node of those levels sums its children's gradients."""
+    for level in range(len(level_start) - 1):
         for index in prange(level_start[level + 1] - level_start[level]):
             node = level_start[level] + i64(index)
             _sum_children(u32(node), child_start[u32(node)], child_start[u32(node + 1)], gradient)

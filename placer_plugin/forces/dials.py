@@ -1,9 +1,10 @@
 """The loop's scalars, and how each step updates them. They share one array, so no kernel waits for the host."""
 
-import numpy as np
+import math
 
 from netlist_io.design import Array
 from netlist_io.jit import f32, kernel
+from placer_plugin.tally import amount
 
 COUNT = 15
 # Updated in every step:
@@ -19,12 +20,13 @@ _ONE = f32(1)
 
 @kernel
 def set_weights(dials: Array, excess: Array) -> None:
-    """Raise the density weight, and sharpen the wirelength model as the overflow falls."""
+    """Raise the density weight, and sharpen the wirelength model as the overflow falls. Empties `excess`."""
     overflow = f32(0)
     for row in range(len(excess)):
-        overflow += excess[row] * dials[OVERFLOW_SCALE]
+        overflow += amount(excess[row]) * dials[OVERFLOW_SCALE]
+        excess[row] = 0
     dials[OVERFLOW] = min(overflow, _ONE)
-    dials[SMOOTHING] = dials[BASE_SMOOTHING] * np.exp(_SMOOTHING_PER_OVERFLOW * dials[OVERFLOW])
+    dials[SMOOTHING] = dials[BASE_SMOOTHING] * math.exp(_SMOOTHING_PER_OVERFLOW * dials[OVERFLOW])
     dials[DENSITY_WEIGHT] = min(dials[DENSITY_WEIGHT] * dials[GROWTH], _TOP_DENSITY_WEIGHT)
     dials[STIFFNESS] = dials[DENSITY_WEIGHT] * dials[SMOOTHING] * dials[STIFFNESS_GATE]
 
@@ -36,10 +38,10 @@ def set_rate(dials: Array, changes: Array) -> None:
     for block in range(len(changes)):
         travel, turn = travel + changes[block, 0], turn + changes[block, 1]
     if travel > 0 and turn > 0:
-        dials[RATE] = min(dials[RATE_GATE] * np.sqrt(travel / turn), _TOP_RATE * dials[SMOOTHING])
+        dials[RATE] = min(dials[RATE_GATE] * math.sqrt(travel / turn), _TOP_RATE * dials[SMOOTHING])
     else:
         dials[RATE] = _FIRST_RATE * dials[SMOOTHING]
     dials[MOMENTUM] = min(dials[STEPS] / (dials[STEPS] + f32(3)), dials[TOP_MOMENTUM])
     dials[STEPS] += _ONE
-    if not np.isfinite(turn + dials[RATE] + dials[MOMENTUM]):
+    if not math.isfinite(turn + dials[RATE] + dials[MOMENTUM]):
         dials[DIVERGED] = _ONE

@@ -25,11 +25,11 @@ class Controller(nn.Module):
         nn.init.zeros_(self.head.bias)
 
     def forward(
-        self, hidden: tuple[Tensor, ...], nodes: int, loop: int, signals: Tensor | None = None
+        self, hidden: tuple[Tensor, ...], nodes: int, loop: int | Tensor, signals: Tensor | None = None
     ) -> tuple[Tensor, ...]:
         """Modulate each (rows, width) tensor of `hidden`."""
-        phase = loop / _LONGEST_UNROLL
-        size = math.log(nodes) / math.log(_REFERENCE_NODES)
-        context = hidden[0].new_tensor([size, phase, math.sin(math.tau * phase), math.cos(math.tau * phase)])
+        one = hidden[0].new_ones(())
+        size, phase = one * (math.log(nodes) / math.log(_REFERENCE_NODES)), one * loop / _LONGEST_UNROLL
+        context = torch.stack([size, phase, (math.tau * phase).sin(), (math.tau * phase).cos()])
         scale, shift = self.head(self.condition(context if signals is None else torch.cat([context, signals]))).chunk(2)
         return tuple(torch.addcmul(shift, part, 1 + scale) for part in hidden)

@@ -21,9 +21,11 @@ class LoopedNetwork(nn.Module):
         super().__init__()
         self.encoder, self.processor, self.readout, self.controller = encoder, processor, readout, controller
 
-    def loop(self, hidden: Hidden, inputs: Any, nodes: int, index: int, signals: Tensor | None = None) -> Hidden:
+    def loop(
+        self, hidden: Hidden, inputs: Any, nodes: int, index: int | Tensor, signals: Tensor | None = None
+    ) -> Hidden:
         """One loop. A task whose inputs change from loop to loop calls this itself."""
-        processor = self.processor[index] if isinstance(self.processor, nn.ModuleList) else self.processor
+        processor = self.processor[int(index)] if isinstance(self.processor, nn.ModuleList) else self.processor
         return processor(self.controller(hidden, nodes, index, signals), inputs)
 
     def unroll(self, inputs: Any, nodes: int, loops: int) -> Iterator[Any]:

@@ -9,17 +9,18 @@ from torch.nn import functional
 
 from netlist_io.design import Array
 from netlist_io.geometry import starts
+from placer_plugin.devices import Device
 from placer_plugin.looped.core import Hidden
 
 
 class Relation:
     """For each of `count` targets, the mean of its sources; zero if it has none."""
 
-    def __init__(self, source: Array, target: Array, count: int) -> None:
+    def __init__(self, source: Array, target: Array, count: int, device: Device) -> None:
         order, degree = np.argsort(target, kind="stable"), np.bincount(target, minlength=count)
-        self._sources = torch.from_numpy(source[order].astype(np.int32))
-        self._starts = torch.from_numpy(starts(degree))
-        self._shares = torch.from_numpy((1 / degree[target[order]]).astype(np.float32))
+        self._sources = device.put(source[order].astype(np.int32))
+        self._starts = device.put(starts(degree))
+        self._shares = device.floats(1 / degree[target[order]])
 
     def __call__(self, values: Tensor) -> Tensor:
         # embedding_bag is the fastest gather-and-sum that torch has, some three times a scatter's speed.
@@ -40,18 +41,18 @@ class Hypergraph:
 
     @classmethod
     def build(
-        cls, pin_cell: Array, pin_net: Array, drives: Array, nets: int, cluster: Array, parent: Array
+        cls, pin_cell: Array, pin_net: Array, drives: Array, nets: int, cluster: Array, parent: Array, device: Device
     ) -> "Hypergraph":
         """`parent` has an entry for every virtual node but the last, which is the top one."""
         cells, virtual = np.arange(len(cluster)), np.arange(len(parent))
         return cls(
-            driver=Relation(pin_cell[drives], pin_net[drives], nets),
-            sinks=Relation(pin_cell[~drives], pin_net[~drives], nets),
-            driven_nets=Relation(pin_net[drives], pin_cell[drives], len(cells)),
-            input_nets=Relation(pin_net[~drives], pin_cell[~drives], len(cells)),
-            cluster=Relation(cluster, cells, len(cells)),
-            member_cells=Relation(cells, cluster, len(parent) + 1),
-            neighbours=Relation(np.append(parent, virtual), np.append(virtual, parent), len(parent) + 1),
+            driver=Relation(pin_cell[drives], pin_net[drives], nets, device),
+            sinks=Relation(pin_cell[~drives], pin_net[~drives], nets, device),
+            driven_nets=Relation(pin_net[drives], pin_cell[drives], len(cells), device),
+            input_nets=Relation(pin_net[~drives], pin_cell[~drives], len(cells), device),
+            cluster=Relation(cluster, cells, len(cells), device),
+            member_cells=Relation(cells, cluster, len(parent) + 1, device),
+            neighbours=Relation(np.append(parent, virtual), np.append(virtual, parent), len(parent) + 1, device),
         )
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from netlist_io.design import Array
+from placer_plugin.devices import Device
 from placer_plugin.features import CELL_GROUPS, NET_GROUPS
 from placer_plugin.forces import senses
 from placer_plugin.looped.core import Hidden
@@ -37,19 +37,19 @@ def input_columns(cell_groups: tuple[str, ...], net_groups: tuple[str, ...]) -> 
     return tuple(live + count for live, count in zip(senses.COLUMNS, fixed, strict=True))
 
 
-def build_inputs(problem: Problem, cell_groups: tuple[str, ...], net_groups: tuple[str, ...]) -> Inputs:
+def build_inputs(problem: Problem, cell_groups: tuple[str, ...], net_groups: tuple[str, ...], device: Device) -> Inputs:
     features, wiring, cells = problem.features, problem.wiring, len(problem.cells)
     pin_net, movable = np.repeat(np.arange(len(wiring.nets)), np.diff(wiring.start)), wiring.pin_node >= 0
     parent = features.hierarchy.parent - cells
     pins = wiring.pin_node[movable], pin_net[movable], wiring.pin_is_driver[movable]
-    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:])
+    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:], device)
     fixed = features.of_cells(cell_groups)[problem.cells], features.of_nets(net_groups)[wiring.nets], _virtual(problem)
     # Features are centred on the design's own means, so that weights carry over between libraries.
     centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
     nodes = (np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, senses.COLUMNS, strict=True))
     layout = _facing_fixed_pins(problem, features.eigenvectors[problem.cells, :2], pin_net)
     context = np.array([0, 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)], np.float32)
-    return Inputs(graph, tuple(map(torch.from_numpy, nodes)), torch.from_numpy(context), torch.from_numpy(layout))
+    return Inputs(graph, *device.put((tuple(nodes), context, layout)))
 
 
 def _virtual(problem: Problem) -> Array:

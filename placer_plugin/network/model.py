@@ -108,11 +108,12 @@ class Readout(nn.Module):
         self.hidden = nn.ParameterList(torch.zeros(2, gates, width) for gates in _NODE_GATES)
         self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(_NODE_GATES, columns, strict=True))
         self.schedule = nn.Parameter(torch.zeros(_DESIGN_GATES, _KNOTS + 2))
+        self.reach = nn.Buffer(torch.tensor(_REACH), persistent=False)
 
     def forward(self, hidden: Hidden, inputs: Inputs) -> Gates[Tensor]:
         progress = inputs.context[PROGRESS]
         gates: list[Tensor] = []
-        reach = progress.new_tensor(_REACH)[:, None].split([*_NODE_GATES, _DESIGN_GATES])
+        reach = self.reach[:, None].split([*_NODE_GATES, _DESIGN_GATES])
         for k in range(len(_NODE_GATES)):
             on_hidden, on_inputs = (
                 reach[k] * (w[k][0] + w[k][1] * (2 * progress - 1)) for w in (self.hidden, self.direct)

@@ -6,6 +6,7 @@ the count is planned from the design's size, and stretched by what the run obser
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -51,11 +52,13 @@ def scaled(loops: int, factor: float) -> int:
 
 
 class Pacing:
+    """`begin_loop` and `end_loop` only change tensors in place, so that a GPU can replay them."""
+
     def __init__(self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor) -> None:
         self._state, self._loops, self._adaptive = state, float(loops), adaptive
-        self._bin_side, self._bin_area = problem.pitch.mean(), problem.pitch.prod()
+        self._bin_side, self._bin_area = float(problem.pitch.mean()), problem.pitch.prod()
         self._net_weight = state.net_weight.clone()
-        self._virtual_step = state.dials.new_tensor(_COARSE_STEP * problem.novelty)
+        self._virtual_step = state.device.floats(_COARSE_STEP * problem.novelty)
         area, macro = problem.inertia[: state.cells, 1], problem.features.design.macro[problem.cells]
         self._cell_area = area[~macro].sum() + 0.01 * area.sum()
         waves = (
@@ -63,11 +66,11 @@ class Pacing:
             for share, overflow, progress in _MACRO_WAVES
         )
         self._waves = [wave for wave in waves if wave[0].any()]
-        self.progress, self._wirelength = state.dials.new_zeros(()), state.dials.new_zeros(())
-        self._pace = state.dials.new_ones(())
+        self.progress, self.status, self._wirelength = state.device.zeros(3).unbind()
+        self._pace, self._wave_due = state.dials.new_ones(()), self._first_wave_due()
         state.dials[dials.OVERFLOW] = 1
         state.dials[dials.OVERFLOW_SCALE] = self._bin_area / area.sum()
-        state.dials[dials.DENSITY_WEIGHT] = first_weight * (
+        state.dials[dials.DENSITY_WEIGHT] = first_weight * float(
             _FIRST_DENSITY_WEIGHT * (_UNHURRIED_START if adaptive else 1) / area.sum()
         )
 
@@ -77,7 +80,7 @@ class Pacing:
             (loops or round(self._loops * (1 - _RESTART_PROGRESS))) / (1 - _RESTART_PROGRESS),
             False,
         )
-        self.progress = self.progress + _RESTART_PROGRESS
+        self.progress += _RESTART_PROGRESS
         self._state.dials[dials.DENSITY_WEIGHT], self._state.dials[dials.OVERFLOW] = (
             _RESTART_DENSITY_WEIGHT,
             _LAST_OVERFLOW,
@@ -106,28 +109,30 @@ class Pacing:
         state.step_gate[: state.cells] = gates.cell_step
         state.step_gate[state.cells :] = self._virtual_step * gates.virtual_step * gates.coarse_step
 
-    def end_loop(self) -> int:
-        """What to do next. This is the only value that the host reads during a run."""
+    def end_loop(self) -> None:
+        """Set `status` to what is to be done next."""
         now = self._state.dials
-        self.progress = self.progress + self._pace / self._loops
+        self.progress += self._pace / self._loops
         finished = self.progress > 1 - 1e-4
         if self._adaptive:
             # A rising density weight lengthens wires. While they shorten all the same, the layout is still untangling.
             wirelength = (self._state.span * self._net_weight).sum() + 1
             fall = (self._wirelength / wirelength - 1).clamp(min=0)
-            self._pace = (1 / (1 + fall / _FALL_THAT_HALVES_PACE)).clamp(min=_SLOWEST_PACE)
-            self._wirelength = wirelength
+            self._pace.copy_((1 / (1 + fall / _FALL_THAT_HALVES_PACE)).clamp(min=_SLOWEST_PACE))
+            self._wirelength.copy_(wirelength)
             finished &= (now[dials.OVERFLOW] < _TOLERATED_OVERFLOW) | (self.progress > 1.25)
             finished |= now[dials.STEPS] >= _LONGEST_RUN * STEPS_PER_LOOP * self._loops
-        status = torch.where(finished, FINISHED, RUNNING)
-        if self._waves:
-            _, overflow, progress = self._waves[0]
-            due = (now[dials.OVERFLOW] < overflow) & (self.progress > 0.3) | (self.progress > progress)
-            status = torch.where(due & ~finished, SETTLE_MACROS, status)
-        return int(torch.where(now[dials.DIVERGED] > 0, DIVERGED, status))
+        due = (now[dials.OVERFLOW] < self._wave_due[0]) & (self.progress > 0.3) | (self.progress > self._wave_due[1])
+        self.status.fill_(RUNNING).masked_fill_(due, SETTLE_MACROS).masked_fill_(finished, FINISHED)
+        self.status.masked_fill_(now[dials.DIVERGED] > 0, DIVERGED)
 
     def next_wave(self) -> Array:
         """Which cells to pin now. After the last wave, overflow is a share of the standard cells alone."""
         if len(self._waves) == 1:
             self._state.dials[dials.OVERFLOW_SCALE] = self._bin_area / self._cell_area
-        return self._waves.pop(0)[0]
+        cells = self._waves.pop(0)[0]
+        self._wave_due.copy_(self._first_wave_due())
+        return cells
+
+    def _first_wave_due(self) -> Tensor:
+        return self._state.device.floats(np.array(self._waves[0][1:] if self._waves else (0, np.inf)))

@@ -3,138 +3,141 @@
 All of it lives in tensors that are allocated once. The kernels work on views of them.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from netlist_io.design import Array
 from netlist_io.geometry import starts
-from placer_plugin.forces import density, descent, dials, senses
+from placer_plugin.devices import Device
+from placer_plugin.devices.cpu import Launch
+from placer_plugin.forces import density, descent, dials, poisson, senses
 from placer_plugin.forces.wirelength import wire_gradient
+from placer_plugin.looped.core import Hidden
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.restart import room_left
 
 _MOST_LAYERS = 8  # More private grids would cost more to add up than they save.
 _NET_COST = 2  # in pins, for sharing nets out among threads
-
-
-def _floats(values: Any) -> Tensor:
-    return torch.from_numpy(np.array(values, np.float32, order="C"))
-
-
-def _indices(values: Any) -> Tensor:
-    return torch.from_numpy(np.array(values, np.uint32, order="C"))
-
-
-def _zeros(*shape: int) -> Tensor:
-    return torch.zeros(shape, dtype=torch.float32, device="cpu")
-
-
-def _views(*arguments: Tensor | int) -> tuple[Any, ...]:
-    return tuple(a.numpy() if isinstance(a, Tensor) else a for a in arguments)
+_COLUMNS_PER_GPU_THREAD = 4
 
 
 class State:
     def __init__(
-        self, problem: Problem, centres: Array, random: np.random.Generator, threads: int, *, spread_out: bool = False
+        self,
+        problem: Problem,
+        centres: Array,
+        random: np.random.Generator,
+        device: Device,
+        readings: Hidden,
+        *,
+        spread_out: bool = False,
     ) -> None:
-        wiring, hierarchy = problem.wiring, problem.features.hierarchy
-        self.cells = cells = len(problem.cells)
-        bodies, nets, nodes = len(problem.size), len(wiring.nets), hierarchy.level_start[-1] + 1
+        """`sense()` writes what the last step found into the first columns of `readings`, the network's inputs."""
+        floats, zeros, wiring = device.floats, device.zeros, problem.wiring
+        self.device, self.cells, self.size = device, len(problem.cells), problem.size
+        cells, nets, nodes = self.cells, len(wiring.nets), len(problem.inertia)
         room = room_left(problem, centres) if spread_out else problem.capacity
         start = np.clip(np.vstack([centres, _filler_centres(problem, room, random)]), problem.low, problem.high)
-        self.ahead = _floats(np.vstack([start, [0, 0]]))  # Forces are taken here. The last row is the anchor.
-        self.settled, self.low, self.high = _floats(start), _floats(problem.low), _floats(problem.high)
-        self.dials, self.mobile = _zeros(dials.COUNT), _zeros(cells) + 1
-        self.net_weight, self.sharpness, self.span = _floats(wiring.weight), _zeros(nets) + 1, _zeros(nets)
-        self.push_gate, self.step_gate = _zeros(cells) + 1, _zeros(nodes) + 1
-        self.push, self.gradient = _zeros(cells, 2), _zeros(nodes, 2)
-        self.move, self.changes = _zeros(bodies, 2), _zeros(-(-cells // descent.BLOCK), 2)
+        self.ahead = floats(np.vstack([start, [0, 0]]))  # Forces are taken here. The last row is the anchor.
+        self.settled, self.low, self.high = floats(start), floats(problem.low), floats(problem.high)
+        self.dials, self.mobile = zeros(dials.COUNT), zeros(cells) + 1
+        self.net_weight, self.sharpness, self.span = floats(wiring.weight), zeros(nets) + 1, zeros(nets)
+        self.push_gate, self.step_gate = zeros(cells) + 1, zeros(nodes) + 1
+        self.push, self.gradient, self.move = zeros(cells, 2), zeros(nodes, 2), zeros(len(start), 2)
+        self.density = zeros(*problem.capacity.shape)  # without fillers
+        self.footprint, self.scale = floats(problem.footprint(problem.size)), floats(1 / problem.pitch)
+        self.pin_offset, self.inertia = floats(wiring.pin_offset), floats(problem.inertia)
+        self._filler_area = floats(problem.size[cells:].prod(1))
 
         resources, rows, columns = problem.capacity.shape
-        padded = resources, rows + density.PAD_ROWS, columns + density.PAD_COLUMNS
-        layers, slope_x, slope_y = _zeros(min(threads, _MOST_LAYERS), *padded), _zeros(*padded), _zeros(*padded)
-        self.density, self.excess = _zeros(resources, rows, columns), _zeros(rows)  # without fillers
-        charge = _zeros(resources, rows, columns)
-        self.footprint, self.scale = _floats(problem.footprint(problem.size)), _floats(1 / problem.pitch)
-        self.size, self._filler_area = problem.size, _floats(problem.size[cells:].prod(1))
+        slopes = zeros(2, resources, rows + density.PAD_ROWS, columns + density.PAD_COLUMNS).unbind()
+        #: The launches of one step, in order.
+        self.launches = self._field(problem, slopes) + self._forces(problem, slopes) + self._descent(problem)
+        found = self.density, self.push, self.gradient, zeros(nodes, 2), self.inertia, self.span
+        self.sense = device.bind(senses.sense, self.ahead, self.footprint, self.scale, *found, *readings)
+
+    def _field(self, problem: Problem, slopes: tuple[Tensor, ...]) -> list[Launch]:
+        device, (_, rows, columns), bodies = self.device, problem.capacity.shape, len(problem.size)
+        if device.is_gpu:
+            tally, grids, shares, runs = torch.int64, 1, bodies, -(-columns // _COLUMNS_PER_GPU_THREAD)
+        else:
+            tally, grids, runs = torch.float32, min(device.threads, _MOST_LAYERS), 1
+            shares = grids
+        layers, charge = device.zeros(grids, *slopes[0].shape, dtype=tally), torch.zeros_like(self.density)
+        excess, unused = device.zeros(2, rows, dtype=tally).unbind()
         shapes = self.ahead, self.footprint
-        self._deposit_cells = _views(*shapes, 0, cells, self.scale, layers)
-        self._collect_cells = _views(layers, _floats(1 - problem.capacity), self.density, self.excess)
-        self._deposit_fillers = _views(*shapes, cells, bodies, self.scale, layers)
-        self._collect_fillers = _views(layers, self.density, charge, _zeros(rows))
-        self._solve = _views(charge, _floats(density.poisson_weights(np.array([columns, rows]), problem.pitch)))
-        self._differentiate = _views(self.scale, slope_x, slope_y)
+        return [
+            device.bind(density.deposit, *shapes, 0, self.cells, shares, self.scale, layers),
+            device.bind(density.collect, layers, device.floats(1 - problem.capacity), runs, self.density, excess),
+            device.bind(density.deposit, *shapes, self.cells, bodies, shares, self.scale, layers),
+            device.bind(density.collect, layers, self.density, runs, charge, unused),
+            poisson.solver(device, charge, problem.pitch),
+            device.bind(density.differentiate, charge, self.scale, runs, *slopes),
+            device.bind(dials.set_weights, self.dials, excess),
+        ]
 
-        pin_node, pin_gradient = wiring.pin_node % (bodies + 1), _zeros(len(wiring.pin_node), 2)
-        work = wiring.start + _NET_COST * np.arange(nets + 1)
-        shares = np.searchsorted(work, np.linspace(0, work[-1], threads + 1))
-        self.pin_offset = _floats(wiring.pin_offset)
-        netlist = _indices(shares), _indices(wiring.start), _indices(pin_node), self.pin_offset
-        smoothing = self.dials[dials.SMOOTHING :]
-        self._wires = _views(self.ahead, *netlist, self.net_weight, self.sharpness, smoothing, pin_gradient, self.span)
-        pin_start = starts(np.bincount(pin_node, minlength=cells)[:cells])
-        self._gather = _views(
-            *(*shapes, self.scale, slope_x, slope_y),
-            *(_indices(pin_start), _indices(np.argsort(pin_node, kind="stable")), pin_gradient),
-            *(self.push_gate, self.mobile, self._filler_area, self.dials),
-            *(self.push, self.gradient, self.move),
-        )
+    def _forces(self, problem: Problem, slopes: tuple[Tensor, ...]) -> list[Launch]:
+        device, wiring, nets = self.device, problem.wiring, np.arange(len(problem.wiring.start))
+        pin_node, pin_gradient = wiring.pin_node % (len(problem.size) + 1), torch.zeros_like(self.pin_offset)
+        work = wiring.start + _NET_COST * nets
+        shares = nets if device.is_gpu else np.searchsorted(work, np.linspace(0, work[-1], device.threads + 1))
+        netlist = (indices.astype(np.uint32) for indices in (shares, wiring.start, pin_node))
+        weighting = self.net_weight, self.sharpness, self.dials[dials.SMOOTHING :]
+        pin_start = starts(np.bincount(pin_node, minlength=self.cells)[: self.cells])
+        pins = pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient
+        return [
+            device.bind(wire_gradient, self.ahead, *netlist, self.pin_offset, *weighting, pin_gradient, self.span),
+            device.bind(
+                descent.gather,
+                *(self.ahead, self.footprint, self.scale, *slopes, *pins),
+                *(self.push_gate, self.mobile, self._filler_area, self.dials),
+                *(self.push, self.gradient, self.move),
+            ),
+        ]
 
-        level_start, step = torch.from_numpy(hierarchy.level_start.astype(np.int64)), _zeros(nodes, 2)
-        self.inertia = _floats(problem.inertia)
-        self._pool = _views(level_start, _indices(starts(np.bincount(hierarchy.parent))), self.gradient)
-        tree = level_start, _indices(hierarchy.parent), self.inertia
-        self._spread = _views(*tree, self.step_gate, self.dials, self.gradient, step)
-        self._compare = _views(self.ahead, step, self.mobile, _floats(start[:cells]), self.move, self.changes)
+    def _descent(self, problem: Problem) -> list[Launch]:
+        device, hierarchy, bind = self.device, problem.features.hierarchy, self.device.bind
+        levels = hierarchy.level_start.astype(np.int64)
+        upward = [levels[k : k + 2] for k in range(len(levels) - 1)] if device.is_gpu else [levels]
+        virtual = upward[1:] if device.is_gpu else [levels[1:]]
+        children = device.put(starts(np.bincount(hierarchy.parent)).astype(np.uint32))
+        tree = device.put(hierarchy.parent.astype(np.uint32)), self.inertia, self.step_gate
+        step, changes = torch.zeros_like(self.gradient), device.zeros(-(-self.cells // descent.BLOCK), 2)
         moving = self.move.view(-1), self.low.view(-1), self.high.view(-1)
-        self._advance = _views(*moving, self.dials, self.settled.view(-1), self.ahead.view(-1))
-        self._set_weights, self._set_rate = _views(self.dials, self.excess), _views(self.dials, self.changes)
-        self._sense = _views(
-            *shapes, self.scale, self.density, self.push, self.gradient, _zeros(nodes, 2), self.inertia
-        )
+        return [
+            *(bind(descent.pool, part, children, self.gradient) for part in virtual),
+            *(bind(descent.spread, part, *tree, self.dials, self.gradient, step) for part in reversed(upward)),
+            bind(descent.compare, self.ahead, step, self.mobile, self.ahead[: self.cells].clone(), self.move, changes),
+            bind(dials.set_rate, self.dials, changes),
+            bind(descent.advance, *moving, self.dials, self.settled.view(-1), self.ahead.view(-1)),
+        ]
 
     @property
     def centres(self) -> Array:
-        return self.settled[: self.cells].numpy()
+        return self.settled[: self.cells].cpu().numpy()
 
     def step(self) -> None:
         """Evaluate the forces once, and move along them under the present dials and gates."""
-        density.deposit(*self._deposit_cells)
-        density.collect(*self._collect_cells)
-        density.deposit(*self._deposit_fillers)
-        density.collect(*self._collect_fillers)
-        density.differentiate(density.solve_potential(*self._solve), *self._differentiate)
-        dials.set_weights(*self._set_weights)
-        wire_gradient(*self._wires)
-        descent.gather(*self._gather)
-        descent.pool(*self._pool)
-        descent.spread(*self._spread)
-        descent.compare(*self._compare)
-        dials.set_rate(*self._set_rate)
-        descent.advance(*self._advance)
-
-    def sense(self, cells: Tensor, nets: Tensor, virtual: Tensor) -> None:
-        """Write what the last step found into the first columns of the network's inputs."""
-        senses.sense(*self._sense, *_views(self.span, cells, nets, virtual))
+        for launch in self.launches:
+            launch()
 
     def inflate(self, problem: Problem, inflation: Array) -> None:
         self.size = problem.inflated(inflation)
-        self.footprint[:] = _floats(problem.footprint(self.size))
-        self._filler_area[:] = _floats(self.size[self.cells :].prod(1))
+        self.footprint[:] = self.device.floats(problem.footprint(self.size))
+        self._filler_area[:] = self.device.floats(self.size[self.cells :].prod(1))
 
     def confine(self, cells: Array, low: Array, high: Array) -> None:
         """Give those cells new bounds on their centres."""
-        self.low[torch.from_numpy(cells)], self.high[torch.from_numpy(cells)] = _floats(low), _floats(high)
+        at = self.device.put(cells)
+        self.low[at], self.high[at] = self.device.floats(low), self.device.floats(high)
 
     def pin(self, chosen: Array, centres: Array) -> None:
         """Hold the chosen cells at their `centres` from now on."""
-        cells = torch.from_numpy(np.flatnonzero(chosen))
+        cells, held = self.device.put(np.flatnonzero(chosen)), self.device.floats(centres[chosen])
         for tensor in (self.ahead, self.settled, self.low, self.high):
-            tensor[cells] = _floats(centres[chosen])
-        self.mobile[cells] = 0
+            tensor[cells] = held
+        self.mobile.index_fill_(0, cells, 0)
 
 
 def _filler_centres(problem: Problem, free: Array, random: np.random.Generator) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import torch
 
 from netlist_io.design import NONE
 from netlist_io.geometry import ragged_range
@@ -64,7 +63,7 @@ class _Pins:
     def __call__(self, progress: float) -> None:
         xy = self._loose.assign(self._design.placed(self._problem.corners(self._state.centres)))
         offset = (xy[self._which] - self._design.core[:2]) / self._problem.unit
-        self._state.pin_offset[torch.from_numpy(self._pins)] = torch.from_numpy(offset.astype(np.float32))
+        self._state.pin_offset[self._state.device.put(self._pins)] = self._state.device.floats(offset)
 
 
 class _RegionBoxes:
@@ -90,5 +89,5 @@ class _RegionBoxes:
             distance = abs(centre.clip(self._boxes[:, :2], self._boxes[:, 2:]) - centre).sum(1)
             order = np.lexsort((distance, self._cell))
             nearest = order[np.unique(self._cell[order], return_index=True)[1]]
-            nearest = nearest[self._state.mobile.numpy()[self._cell[nearest]] > 0]
+            nearest = nearest[self._state.mobile.cpu().numpy()[self._cell[nearest]] > 0]
             self._state.confine(self._cell[nearest], self._low[nearest], self._high[nearest])

@@ -1,22 +1,22 @@
 """Detailed placement: low-temperature annealing of standard cells, in rounds over shifting tiles."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from netlist_io.design import FLIPPED, MIRRORED, TOLERANCE, Array, Design, Placement, Rows, turn
 from netlist_io.sites import row_under, sites_needed
+from placer_plugin.devices import Device
 from placer_plugin.legalize import zones_around_macros
 from placer_plugin.refine.mirror import mirror_macros
-from placer_plugin.refine.nets import Nets, cooling, nets_of
-from placer_plugin.refine.tiles import LANE, Layout, anneal_tile
+from placer_plugin.refine.nets import Nets, largest_tile, nets_of
+from placer_plugin.refine.rounds import Round, cooling, plan_round
+from placer_plugin.refine.tiles import CLAIM_STEPS, LANE, Layout, anneal_tiles, room_for_tiles
 
 QUICK_MOVES = 15  # enough to judge a global placement by, as it forgives what any detailed placer would mend
 _MOVES, _LEAST_TOTAL_MOVES = 400, 4e6
-_CELLS_PER_TILE = 2000
+_CELLS_PER_TILE, _CELLS_PER_GPU_TILE = 2000, 250  # A GPU needs many tiles, as one thread anneals each.
 _HEAT = 0.5  # the first temperature, in mean cell sides
 _SPAN = 1.5  # how far a cell jumps along a row, in mean cell sides
 _BIN = 6  # the side of the bins in which claims are kept to, in mean cell sides
@@ -34,7 +34,7 @@ def refine(
     placement: Placement,
     moves: int,
     seed: int,
-    threads: int,
+    device: Device,
     *,
     claim: Array | None = None,
     warmth: float = 1.0,
@@ -53,21 +53,17 @@ def refine(
     kind = np.unique(site_kinds, axis=0, return_inverse=True)[1].ravel()
     nets, random = nets_of(design, placement), np.random.default_rng(seed)
     claim = claim if claim is not None and claim.max() > _SLACK else None
-    with ThreadPoolExecutor(threads) as pool:
-        for k in np.unique(kind[home]):
-            own = kind[home] == k
-            annealer = _Annealer(
-                design, nets, placement, segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1, claim
-            )
-            # A short run must start cooler. A long one gains nothing from more heat, which melts a small design.
-            rounds = cooling(moves, warmth * _HEAT * min(moves / _MOVES, 1) ** 0.25)
-            for done, schedule in enumerate(rounds, 1):
-                annealer.run_round(pool, random, *schedule)
-                progress(done / len(rounds))
-            placement.xy[annealer.cells], placement.orientation[annealer.cells] = (
-                annealer.corners(),
-                annealer.orientations(),
-            )
+    for k in np.unique(kind[home]):
+        own = kind[home] == k
+        lanes = segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1
+        annealer = _Annealer(device, design, nets, placement, *lanes, claim)
+        # A short run must start cooler. A long one gains nothing from more heat, which melts a small design.
+        rounds = cooling(moves, warmth * _HEAT * min(moves / _MOVES, 1) ** 0.25 * annealer.side)
+        for done, temperatures in enumerate(rounds, 1):
+            annealer.run_round(random, temperatures)
+            progress(done / len(rounds))
+        placement.xy[annealer.cells] = annealer.corners()
+        placement.orientation[annealer.cells] = annealer.orientations()
     return mirror_macros(design, placement)
 
 
@@ -76,6 +72,7 @@ class _Annealer:
 
     def __init__(
         self,
+        device: Device,
         design: Design,
         nets: Nets,
         placement: Placement,
@@ -84,7 +81,8 @@ class _Annealer:
         home: Array,
         claim: Array | None,
     ) -> None:
-        self.cells, self._nets, self._origin, self._design, self._claim = cells, nets, design.core[:2], design, claim
+        self.cells, self._origin, self._design, self._claim = cells, design.core[:2], design, claim
+        self._device, self._nets, self._links = device, device.put(nets), np.diff(nets.cell_start)
         rules, xy, orientation = (
             design.constraints,
             placement.xy,
@@ -103,15 +101,15 @@ class _Annealer:
         self._width = np.maximum(sites_needed(design.size[cells, 0], self._pitch), 1).astype(np.int32)
         self._xy, self._facing = (design.centres(placement) - self._origin).astype(np.float32), _FACING[orientation]
         self._mirrored = self._facing[cells, 0] < 0
-        self._side = (self._width.mean() * self._pitch * height) ** 0.5
-        lanes = int(min(len(first), max(_CELLS_PER_TILE**0.5 * self._side / height, 4)))
-        self._tile = np.array([lanes, int(_CELLS_PER_TILE * self._width.mean() / lanes)])
-        self._bin_size = max(round(_BIN * self._side / height), 1), max(round(_BIN * self._side / self._pitch), 1)
+        self.side = (self._width.mean() * self._pitch * height) ** 0.5
+        per_tile = _CELLS_PER_GPU_TILE if device.is_gpu else _CELLS_PER_TILE
+        lanes = int(min(len(first), max(per_tile**0.5 * self.side / height, 4)))
+        self._tile = np.array([lanes, int(per_tile * self._width.mean() / lanes)])
+        self._bin_size = max(round(_BIN * self.side / height), 1), max(round(_BIN * self.side / self._pitch), 1)
         if claim is None:
             self._bin_size = 1, 1
         # Tiles are cut between bins. If bins shifted with them, cells could creep together round by round.
         self._tile = -(-self._tile // self._bin_size) * self._bin_size
-        self._scratch = threading.local()
 
     def corners(self) -> Array:
         xy = self._lane_xy[self._key // LANE]
@@ -121,57 +119,48 @@ class _Annealer:
     def orientations(self) -> Array:
         return self._lane_upside_down[self._key // LANE] * FLIPPED ^ self._mirrored * MIRRORED
 
-    def run_round(
-        self, pool: ThreadPoolExecutor, random: np.random.Generator, sweeps: int, hot: float, cold: float
-    ) -> None:
-        order = np.argsort(self._key)
+    def run_round(self, random: np.random.Generator, temperatures: Array) -> None:
+        order, device = np.argsort(self._key), self._device
         self.cells, self._key, self._width = self.cells[order], self._key[order], self._width[order]
         self._mirrored = self._mirrored[order]
         self._xy[self.cells] = self.corners() - self._origin + self._design.size[self.cells] / 2
         self._facing[self.cells] = _FACING[self.orientations()]
+        claim = np.zeros(0) if self._claim is None else self._width * np.maximum(self._claim[self.cells] / _SLACK, 1)
         layout = Layout(
             pitch=np.float32(self._pitch),
+            span=max(round(_SPAN * self.side / self._pitch), 2),
             lane_xy=(self._lane_xy - self._origin).astype(np.float32),
+            lane_upside_down=self._lane_upside_down,
             segment_key=self._segments[0],
             segment_sites=self._segments[1],
             cell=self.cells,
             key=self._key,
             width=self._width,
-            lane_upside_down=self._lane_upside_down,
             may_mirror=self._design.constraints.symmetry[self.cells, 0],
-            claim=None if self._claim is None else self._width * np.maximum(self._claim[self.cells] / _SLACK, 1),
-            bin_size=self._bin_size,
+            claim=np.rint(claim * CLAIM_STEPS).astype(np.int32),
             xy=self._xy,
             facing=self._facing,
         )
-        windows, new_key, mirrored = self._windows(random), self._key.copy(), np.zeros(len(self.cells), bool)
-        span = max(round(_SPAN * self._side / self._pitch), 2)
-        schedules = [
-            (sweeps, span, hot * self._side, cold * self._side, s) for s in random.integers(2**62, size=len(windows))
-        ]
-        list(pool.map(partial(self._run_tile, layout, new_key, mirrored), windows, schedules))
-        self._key, self._mirrored = new_key, self._mirrored ^ mirrored
+        round_ = self._plan(random, temperatures)
+        largest = round_.windows[:, 1::2].max(0), self._bin_size, *largest_tile(self._links, round_)
+        space = partial(room_for_tiles, layout, *largest)
+        results = device.put((self._key.copy(), np.zeros(len(self.cells), bool)))
+        device.share_out(anneal_tiles, len(round_.windows), space, layout, self._nets, round_, *results)
+        self._key, mirrored = (result.cpu().numpy() for result in results)
+        self._mirrored = self._mirrored ^ mirrored
 
-    def _windows(self, random: np.random.Generator) -> Array:
-        """The tiles of a randomly shifted grid that hold any cell, fullest first."""
+    def _plan(self, random: np.random.Generator, temperatures: Array) -> Round:
+        """The tiles of a randomly shifted grid that hold any cell, fullest first. A cell on an edge stays as it is."""
         lane, column = np.divmod(self._key, LANE)
         extent = np.array([len(self._lane_xy), (self._segments[0] % LANE + self._segments[1]).max()])
         shift = random.integers(self._tile) * (extent > self._tile) // self._bin_size * self._bin_size
-        tile = (lane + shift[0]) // self._tile[0] * LANE + (column + shift[1]) // self._tile[1]
-        tiles, cells = np.unique(tile, return_counts=True)
-        corner = np.column_stack(np.divmod(tiles[np.argsort(-cells, kind="stable")], LANE)) * self._tile - shift
+        across, left = np.divmod(column + shift[1], self._tile[1])
+        tile = (lane + shift[0]) // self._tile[0] * (across.max() + 1) + across
+        cells = np.bincount(tile)
+        tiles = np.argsort(-cells, kind="stable")
+        corner = np.column_stack(np.divmod(tiles[: np.count_nonzero(cells)], across.max() + 1)) * self._tile - shift
         low, high = np.maximum(corner, 0), np.minimum(corner + self._tile, extent)
-        return np.column_stack([low, high - low])[:, [0, 2, 1, 3]]
-
-    def _run_tile(
-        self,
-        layout: Layout,
-        new_key: Array,
-        mirrored: Array,
-        window: Array,
-        schedule: tuple[int, int, float, float, int],
-    ) -> None:
-        if not hasattr(self._scratch, "arrays"):
-            local = (np.full(count, -1, np.int32) for count in (len(self._xy), len(self._nets.weight)))
-            self._scratch.arrays = np.empty((3, len(self.cells)), np.int32), *local
-        anneal_tile(layout, self._nets, window, schedule, self._scratch.arrays, new_key, mirrored)
+        windows, inside = np.column_stack([low, high - low])[:, [0, 2, 1, 3]], left + self._width <= self._tile[1]
+        return plan_round(
+            windows, self.cells[inside], np.argsort(tiles)[tile[inside]], len(self._xy), temperatures, random
+        )

@@ -12,7 +12,7 @@ import numpy as np
 from netlist_io.design import Array
 from netlist_io.jit import body, f32, i64, u64
 from placer_plugin.quad import Quad, larger, load, quad, splat, store, total, where_at_least
-from placer_plugin.refine.nets import measure
+from placer_plugin.refine.nets import TileNets, measure
 
 GAP, WALL = -1, -2  # what `Tile.owner` holds where no movable cell is
 ROW_REACH = 2  # A cell jumps at most this many rows; as many rows of wall surround a tile.
@@ -20,31 +20,27 @@ MOST_MOVED = 8  # cells in one move
 
 
 class Tile(NamedTuple):
-    """Sites are numbered row by row. Each net's pins are consecutive, and its first stands for all outside the tile."""
+    """Sites are numbered row by row."""
 
     stride: int  # sites from one row to the next
     pitch: np.float32
-    row_origin: Array  # (rows, 4) quads: where site 0 of each row lies
-    owner: Array  # (sites,) cell, GAP or WALL
-    site: Array  # (cells,) its leftmost site
-    row: Array
-    width: Array  # (cells,) in sites
-    link_start: Array  # (cells + 1,) into `links`
-    links: Array  # (links, 2): a net of the cell, and the cell's pin on it
-    pin_start: Array  # (nets + 1,) into `pins`
-    pins: Array  # (pins, 4) quads
-    extremes: Array  # (nets, 2, 4) quads: the largest pin in each lane, and the runner-up
-    weight: Array  # (nets,)
-    moved: Array  # (MOST_MOVED,) scratch
     turns: bool  # whether any cell ever turns over or is mirrored
-    upside_down: Array  # (rows,) bool
-    may_mirror: Array  # (cells,) bool
-    mirrored: Array  # (cells,) bool: since the tile was cut
-    lean: Array  # (pins, 4) quads: how far each pin would move if its cell turned over and was mirrored
     crowds: bool  # whether bins limit the density
     bin: Array  # (sites,)
+    # The rest is each worker's own.
+    nets: TileNets
+    row_origin: Array  # (rows, 4) quads: where site 0 of each row lies
+    upside_down: Array  # (rows,) bool
+    owner: Array  # (sites,) cell, GAP or WALL
     room: Array  # (bins,) the claim that each can still take
-    claim: Array  # (cells,)
+    rank: Array  # (cells,) its place in the layout
+    site: Array  # its leftmost site
+    row: Array
+    width: Array  # in sites
+    claim: Array
+    may_mirror: Array
+    mirrored: Array  # since the tile was cut
+    moved: Array  # (MOST_MOVED,) scratch
 
 
 class Shift(NamedTuple):
@@ -75,13 +71,13 @@ def _estimate(tile: Tile, start: int, sites: int, shift: Shift, count: int) -> t
         count += 1
         site += tile.width[u64(cell)]
         turn = _turn_of(shift, cell)
-        for link in range(tile.link_start[u64(cell)], tile.link_start[u64(cell + 1)]):
-            net, at = tile.links[link, 0], load(tile.pins, 4 * tile.links[link, 1])
-            first, goal = load(tile.extremes, 8 * net), at + shift.distance
+        for link in range(tile.nets.link_start[u64(cell)], tile.nets.link_start[u64(cell + 1)]):
+            net, at = tile.nets.links[link, 0], load(tile.nets.pins, 4 * tile.nets.links[link, 1])
+            first, goal = load(tile.nets.extremes, 8 * net), at + shift.distance
             if tile.turns:
-                goal = goal + turn * load(tile.lean, 4 * tile.links[link, 1])
-            others = where_at_least(at, first, load(tile.extremes, 8 * net + 4), first)
-            change = change + (larger(others, goal) - first) * tile.weight[net]
+                goal = goal + turn * load(tile.nets.lean, 4 * tile.nets.links[link, 1])
+            others = where_at_least(at, first, load(tile.nets.extremes, 8 * net + 4), first)
+            change = change + (larger(others, goal) - first) * tile.nets.weight[net]
     return change, count
 
 
@@ -91,19 +87,19 @@ def _shift_pins(tile: Tile, split: int, count: int, first: Shift, second: Shift,
     for k in range(count):
         cell, shift = tile.moved[k], first if k < split else second
         turn = _turn_of(shift, cell)
-        for link in range(tile.link_start[u64(cell)], tile.link_start[u64(cell + 1)]):
-            pin = 4 * tile.links[link, 1]
-            at = load(tile.pins, pin) + shift.distance * way
+        for link in range(tile.nets.link_start[u64(cell)], tile.nets.link_start[u64(cell + 1)]):
+            pin = 4 * tile.nets.links[link, 1]
+            at = load(tile.nets.pins, pin) + shift.distance * way
             if tile.turns:
-                lean = load(tile.lean, pin)
+                lean = load(tile.nets.lean, pin)
                 at = at + turn * lean
-                store(tile.lean, pin, lean - 2 * turn * lean)
-            store(tile.pins, pin, at)
+                store(tile.nets.lean, pin, lean - 2 * turn * lean)
+            store(tile.nets.pins, pin, at)
     change = splat(0)
     for k in range(count):
         cell = u64(tile.moved[k])
-        for link in range(tile.link_start[cell], tile.link_start[cell + u64(1)]):
-            change = change + measure(tile, tile.links[link, 0]) * tile.weight[tile.links[link, 0]]
+        for link in range(tile.nets.link_start[cell], tile.nets.link_start[cell + u64(1)]):
+            change = change + measure(tile.nets, tile.nets.links[link, 0]) * tile.nets.weight[tile.nets.links[link, 0]]
     return total(change)
 
 

@@ -1,21 +1,20 @@
-"""What both annealers share: a tile's own copy of its nets and their boxes, the dice, and the cooling."""
+"""The netlist as both annealers take it, and a tile's own copy of its nets and their boxes."""
 
-from itertools import pairwise
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from scipy import sparse
 
-from netlist_io.design import Array, Design, Placement
+from netlist_io.design import NONE, Array, Design, Placement
 from netlist_io.geometry import starts
-from netlist_io.jit import body, f32, i64, kernel, u64
+from netlist_io.jit import body, f32, i64, routine, u32
 from placer_plugin.quad import Quad, larger, load, point, quad, smaller, splat, store
+from placer_plugin.refine.rounds import Round, local_index
 
 LARGEST_NET = 300  # pins; a local move hardly ever changes a larger net's box
-_MOVES_PER_ROUND = 25  # for each cell
-_COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
-FAR = f32(-1e30)
-EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
+_FAR = f32(-1e30)
 
 
 class Nets(NamedTuple):
@@ -29,10 +28,18 @@ class Nets(NamedTuple):
     cell_nets: Array  # each cell's distinct nets
 
 
-def cooling(moves: int, heat: float) -> list[tuple[int, float, float]]:
-    """For each round: the tries for each cell, and the temperatures that it starts and ends at."""
-    rounds = -(-moves // _MOVES_PER_ROUND)
-    return [(moves // rounds, *ends) for ends in pairwise([*heat * np.geomspace(1, _COLD, rounds), 0.0])]
+class TileNets(NamedTuple):
+    """Each net's pins are consecutive, and its first stands for all outside the tile."""
+
+    link_start: Array  # (cells + 1,) into `links`
+    next_link: Array  # (cells,) scratch
+    links: Array  # (links, 2): a net of the cell, and the cell's pin on it
+    net: Array  # (nets,) the design's index
+    weight: Array
+    extremes: Array  # (nets, 2, 4) quads: the largest pin in each lane, and the runner-up
+    pin_start: Array  # (nets + 1,) into `pins`
+    pins: Array  # (pins, 4) quads
+    lean: Array  # (pins, 4) quads: how far each pin would move if its cell turned over and was mirrored
 
 
 def nets_of(design: Design, placement: Placement) -> Nets:
@@ -53,64 +60,94 @@ def nets_of(design: Design, placement: Placement) -> Nets:
     )
 
 
-@kernel
-def cut_nets(
-    nets: Nets, xy: Array, facing: Array, cells: Array, local_cell: Array, local_net: Array
-) -> tuple[Array, ...]:
-    """The netlist part of a tile. Both `local_` arrays are scratch, all -1 before and after."""
-    link_start = np.zeros(len(cells) + 1, np.uint32)
+def largest_tile(links: Array, round_: Round) -> tuple[int, int]:
+    """The most cells, and the most links, that any tile has. `links` counts the nets of each of the design's cells."""
+    return int(np.diff(round_.first).max()), int(np.diff(starts(links[round_.cells])[round_.first]).max())
+
+
+def room_for_nets(cells: int, links: int, empty: Callable[..., Any]) -> TileNets:
+    index, real = torch.uint32, torch.float32
+    return TileNets(
+        link_start=empty(index, cells + 1),
+        next_link=empty(index, cells),
+        links=empty(index, links, 2),
+        net=empty(index, links),
+        weight=empty(real, links),
+        extremes=empty(real, links, 2, 4),
+        pin_start=empty(index, links + 1),
+        pins=empty(real, 2 * links, 4),
+        lean=empty(real, 2 * links, 4),
+    )
+
+
+@body
+def own_nets(space: TileNets, k: int) -> TileNets:
+    """Worker `k`'s part of the space."""
+    return TileNets(
+        space.link_start[k], space.next_link[k], space.links[k], space.net[k], space.weight[k],
+        space.extremes[k], space.pin_start[k], space.pins[k], space.lean[k],
+    )  # fmt: skip
+
+
+@body
+def _has_net(own: TileNets, cell: int, net: int) -> bool:
+    found = False
+    for link in range(own.link_start[cell], own.next_link[cell]):
+        found |= own.net[own.links[link, 0]] == net
+    return found
+
+
+@body
+def _add_net(
+    own: TileNets, count: int, net: int, nets: Nets, xy: Array, facing: Array, round_: Round, tile: int
+) -> None:
+    outside = i64(own.pin_start[count])
+    own.net[count], own.weight[count], used = net, nets.weight[net], outside + 1
+    store(own.pins, 4 * outside, splat(_FAR))
+    for pin in range(nets.start[net], nets.start[net + 1]):
+        cell = nets.pin_cell[pin]
+        k, slot = local_index(round_, tile, cell), outside
+        if k != NONE:
+            link = i64(own.next_link[k])
+            if link > own.link_start[k] and own.links[link - 1, 0] == count:
+                slot = i64(own.links[link - 1, 1])  # A cell's pins on one net merge into their box.
+            else:
+                slot, own.links[link, 0], own.links[link, 1], own.next_link[k] = used, count, used, link + 1
+                store(own.pins, 4 * slot, splat(_FAR))
+                used += 1
+        at = point(xy, cell) + point(nets.pin_offset, pin) * load(facing, 4 * cell)
+        store(own.pins, 4 * slot, larger(load(own.pins, 4 * slot), at))
+    own.pin_start[count + 1] = used
+    measure(own, u32(count))
+
+
+@routine
+def cut_nets(own: TileNets, nets: Nets, xy: Array, facing: Array, round_: Round, tile: int) -> None:
+    """Fill `own` with the nets of one tile's cells."""
+    cells, count = round_.cells[round_.first[tile] : round_.first[tile + 1]], 0
+    own.link_start[0] = own.pin_start[0] = 0
     for k in range(len(cells)):
-        local_cell[cells[k]] = k
-        link_start[k + 1] = link_start[k] + nets.cell_start[cells[k] + 1] - nets.cell_start[cells[k]]
-    most = i64(link_start[-1])
-    links, next_link, met = np.zeros((most, 2), np.uint32), link_start.copy(), np.zeros(most, np.uint32)
-    pin_start, weight = np.zeros(most + 1, np.uint32), np.zeros(most, np.float32)
-    pins, count, used = np.empty((2 * most, 4), np.float32), 0, 0
-    for cell in cells:
-        for net in nets.cell_nets[nets.cell_start[cell] : nets.cell_start[cell + 1]]:
-            if local_net[net] >= 0:
-                continue
-            local_net[net], met[count], weight[count] = count, net, nets.weight[net]
-            outside = used
-            store(pins, 4 * outside, splat(FAR))
-            used += 1
-            for pin in range(nets.start[net], nets.start[net + 1]):
-                k, slot = local_cell[nets.pin_cell[pin]], outside
-                if k >= 0 and next_link[k] > link_start[k] and links[next_link[k] - 1, 0] == count:
-                    slot = i64(links[next_link[k] - 1, 1])  # A cell's pins on one net merge into their box.
-                elif k >= 0:
-                    slot, links[next_link[k], 0], links[next_link[k], 1] = used, count, used
-                    store(pins, 4 * slot, splat(FAR))
-                    next_link[k] += 1
-                    used += 1
-                at = point(xy, nets.pin_cell[pin]) + point(nets.pin_offset, pin) * load(facing, 4 * nets.pin_cell[pin])
-                store(pins, 4 * slot, larger(load(pins, 4 * slot), at))
-            count += 1
-            pin_start[count] = used
-    lean = np.empty((used, 4), np.float32)
-    for k, cell in enumerate(cells):
-        local_cell[cell] = -1
-        for slot in links[link_start[k] : link_start[k + 1], 1]:
-            opposite = quad(pins[slot, 2], pins[slot, 3], pins[slot, 0], pins[slot, 1])
-            store(lean, 4 * slot, 2 * point(xy, cell) + opposite - load(pins, 4 * slot))
-    for net in met[:count]:
-        local_net[net] = -1
-    return link_start, links, pin_start[: count + 1], pins, lean, weight[:count]
+        own.next_link[k] = own.link_start[k]
+        own.link_start[k + 1] = own.link_start[k] + nets.cell_start[cells[k] + 1] - nets.cell_start[cells[k]]
+    for k in range(len(cells)):
+        for at in range(nets.cell_start[cells[k]], nets.cell_start[cells[k] + 1]):
+            if not _has_net(own, k, nets.cell_nets[at]):
+                _add_net(own, count, nets.cell_nets[at], nets, xy, facing, round_, tile)
+                count += 1
+        for link in range(own.link_start[k], own.link_start[k + 1]):
+            slot = own.links[link, 1]
+            opposite = quad(own.pins[slot, 2], own.pins[slot, 3], own.pins[slot, 0], own.pins[slot, 1])
+            store(own.lean, 4 * slot, 2 * point(xy, cells[k]) + opposite - load(own.pins, 4 * slot))
 
 
 @body
-def measure(tile: Any, net: int) -> Quad:
+def measure(own: TileNets, net: int) -> Quad:
     """Bring the net's extremes up to date, and return how they changed."""
-    first = second = splat(FAR)
-    for pin in range(tile.pin_start[net], tile.pin_start[net + 1]):
-        at = load(tile.pins, 4 * pin)
+    first = second = splat(_FAR)
+    for pin in range(own.pin_start[net], own.pin_start[net + 1]):
+        at = load(own.pins, 4 * pin)
         first, second = larger(first, at), larger(second, smaller(first, at))
-    change = first - load(tile.extremes, 8 * net)
-    store(tile.extremes, 8 * net, first)
-    store(tile.extremes, 8 * net + 4, second)
+    change = first - load(own.extremes, 8 * net)
+    store(own.extremes, 8 * net, first)
+    store(own.extremes, 8 * net + 4, second)
     return change
-
-
-@body
-def next_random(state: int) -> int:
-    return state * u64(6364136223846793005) + u64(1442695040888963407)

@@ -1,21 +1,21 @@
 """Detailed placement on an FPGA: annealing LUTs and flip-flops among slices, in rounds over shifting tiles."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from netlist_io.design import NONE, Array
 from netlist_io.fpga.primitives import FF, SLICE_SLOTS
 from netlist_io.fpga.source import WEIGHTS
-from netlist_io.geometry import starts
+from placer_plugin.devices import Device
 from placer_plugin.legalize.fpga.seating import Seating
 from placer_plugin.legalize.fpga.slices import slices_of
-from placer_plugin.refine.nets import cooling, cut_nets, nets_of
-from placer_plugin.refine.slice_moves import SliceTile, sweep
+from placer_plugin.refine.nets import largest_tile, nets_of, room_for_nets
+from placer_plugin.refine.rounds import cooling, plan_round
+from placer_plugin.refine.slice_moves import Chip, anneal_slices
 
-_TILE = np.array([22, 13])  # sites
+_TILE, _GPU_TILE = np.array([22, 13]), np.array([8, 5])  # sites
 _HEAT = 0.8  # the first temperature, in sites
 _HOT_CLAIM = 1.1
 
@@ -24,46 +24,34 @@ def refine_slices(
     seating: Seating,
     moves: int,
     seed: int,
-    threads: int,
+    device: Device,
     *,
     claim: Array | None = None,
     warmth: float = 1.0,
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Shorten the wires of a full seating. Where cells have a `claim` above their area, slices get no fuller."""
-    design, device, random = seating.design, seating.source.device, np.random.default_rng(seed)
-    slices, placement = slices_of(seating), seating.placement(design.given.xy)
+    design, part, random = seating.design, seating.source.device, np.random.default_rng(seed)
+    placement, size = seating.placement(design.given.xy), _GPU_TILE if device.is_gpu else _TILE
     mobile = (seating.source.resource <= FF) & ~design.fixed & (design.constraints.group == NONE)
-    cells, nets, scratch = np.flatnonzero(mobile), nets_of(design, placement), threading.local()
-    xy, facing = (placement.xy * WEIGHTS).astype(np.float32), np.ones((design.cells, 4), np.float32)
-    local, room = np.full(design.cells, NONE, np.int32), _room(seating, cells, claim)
-    site_xy = np.hstack([device.xy * WEIGHTS, -device.xy * WEIGHTS]).astype(np.float32)
-
-    def run_tile(own: Array, window: Array, schedule: tuple[int, float, float], tile_seed: int) -> None:
-        if not hasattr(scratch, "arrays"):
-            scratch.arrays = [np.full(count, -1, np.int32) for count in (design.cells, len(nets.weight))]
-        link_start, links, pin_start, pins, _, weight = cut_nets(nets, xy, facing, own, *scratch.arrays)
-        local[own] = np.arange(len(own))
-        extremes = np.zeros((len(weight), 2, 4), np.float32)
-        tile = SliceTile(
-            slices, window, device.grid, device.xy, site_xy, seating.search.open_to, room, own, local,
-            link_start, links, pin_start, pins, extremes, weight,
-        )  # fmt: skip
-        sweep(tile, *schedule, tile_seed)
-
+    cells, nets = np.flatnonzero(mobile), nets_of(design, placement)
+    xy, links = (placement.xy * WEIGHTS).astype(np.float32), np.diff(nets.cell_start)
+    site_xy = np.hstack([part.xy * WEIGHTS, -part.xy * WEIGHTS]).astype(np.float32)
+    chip = Chip(part.grid, part.xy, site_xy, seating.search.open_to, _room(seating, cells, claim))
+    slices, chip, nets, facing = device.put((slices_of(seating), chip, nets, np.ones((design.cells, 4), np.float32)))
     rounds = cooling(moves, warmth * _HEAT) if len(cells) else []
-    with ThreadPoolExecutor(threads) as pool:
-        for done, schedule in enumerate(rounds, 1):
-            shift, at = random.integers(_TILE), device.xy[seating.site[cells]]
-            xy[cells], corner = at * WEIGHTS, (at + shift) // _TILE
-            key = corner[:, 0] * device.height + corner[:, 1]
-            order = np.argsort(key * len(device.xy) + seating.site[cells], kind="stable")
-            first = starts(np.unique(key[order], return_counts=True)[1])
-            low = corner[order[first[:-1]]] * _TILE - shift
-            windows = np.hstack([low.clip(0), np.minimum(low + _TILE, [device.width, device.height])])
-            seeds = random.integers(2**62, size=len(windows))
-            list(pool.map(run_tile, np.split(cells[order], first[1:-1]), windows, [schedule] * len(windows), seeds))
-            progress(done / len(rounds))
+    for done, temperatures in enumerate(rounds, 1):
+        shift, by_site = random.integers(size), cells[np.argsort(seating.site[cells], kind="stable")]
+        at = part.xy[seating.site[by_site]]
+        xy[by_site], corner = at * WEIGHTS, (at + shift) // size
+        first, tile = np.unique(corner @ [part.height + 1, 1], return_index=True, return_inverse=True)[1:]
+        low = corner[first] * size - shift
+        windows = np.hstack([low.clip(0), np.minimum(low + size, [part.width, part.height])])
+        round_ = plan_round(windows, by_site, tile, design.cells, temperatures, random)
+        space = partial(room_for_nets, *largest_tile(links, round_))
+        device.share_out(anneal_slices, len(windows), space, slices, chip, nets, xy, facing, round_)
+        seating.site[:], seating.slot[:] = slices.site.cpu().numpy(), slices.slot.cpu().numpy()
+        progress(done / len(rounds))
 
 
 def _room(seating: Seating, cells: Array, claim: Array | None) -> Array:

@@ -1,46 +1,87 @@
-"""Cutting a tile out of a legal placement, annealing it, and putting it back.
+"""Cutting tiles out of a legal placement on rows, annealing them, and putting them back."""
 
-A tile sees the cells outside it where they were when the round began. Tiles are therefore independent,
-fit a core's cache, and give the same result on any number of threads.
-"""
-
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from numba import prange
 
-from netlist_io.design import Array
-from netlist_io.jit import body, f32, i64, kernel, u32, u64
+from netlist_io.design import NONE, Array
+from netlist_io.jit import body, i64, routine, u64, worker_kernel
+from placer_plugin.quad import point, store
 from placer_plugin.refine.moves import GAP, MOST_MOVED, ROW_REACH, WALL, Tile, try_move
-from placer_plugin.refine.nets import EXPONENTIAL, Nets, cut_nets, measure, next_random
+from placer_plugin.refine.nets import Nets, cut_nets, own_nets, room_for_nets
+from placer_plugin.refine.rounds import Round, local_index, roll
+from placer_plugin.tally import count_up
 
 LANE = 2**32  # A site's key is its lane times this, plus its number in the lane.
-_CLAIM_STEPS = 16  # to a site
+CLAIM_STEPS = 16  # to a site
 
 
 class Layout(NamedTuple):
     """Cells on lanes of one site size. A lane is all the sites at one y that share a grid."""
 
     pitch: np.float32
+    span: int  # how far a cell jumps along a lane, in sites
     lane_xy: Array  # (lanes, 2): where site 0 lies
+    lane_upside_down: Array
     segment_key: Array  # ascending
     segment_sites: Array
     cell: Array  # the design's index of each cell on these lanes
     key: Array  # ascending
     width: Array
-    lane_upside_down: Array
     may_mirror: Array
-    claim: Array | None  # the sites that each asks for, if that is more than its width
-    bin_size: tuple[int, int]  # in lanes and sites, for keeping to the claims
+    claim: Array  # the steps that each asks for; empty if none asks for more than its width
     # For all of the design's cells:
     xy: Array  # the centre
     facing: Array  # (cells, 4) quads: -1 in the lanes of x if it is mirrored, and in those of y if upside down
 
 
-class _Sites(NamedTuple):
-    segment_key: Array
-    segment_sites: Array
-    key: Array
-    width: Array
+def room_for_tiles(
+    layout: Layout, size: Array, bin_size: tuple[int, int], cells: int, links: int, empty: Callable[..., Any]
+) -> Tile:
+    """For tiles of up to that `size`. It and `bin_size` are in lanes and sites."""
+    rows, stride = int(size[0]) + 2 * ROW_REACH, int(size[1]) + 2
+    row, column = (np.arange(rows) - ROW_REACH).clip(0) // bin_size[0], (np.arange(stride) - 1).clip(0) // bin_size[1]
+    crowds, bins = len(layout.claim) > 0, np.add.outer(row * (column[-1] + 1), column).ravel().astype(np.uint32)
+    return Tile(
+        stride=stride,
+        pitch=layout.pitch,
+        turns=bool(layout.lane_upside_down.any() or layout.may_mirror.any()),
+        crowds=crowds,
+        bin=bins,
+        nets=room_for_nets(cells, links, empty),
+        row_origin=empty(torch.float32, rows, 4),
+        upside_down=empty(torch.bool, rows),
+        owner=empty(torch.int32, rows * stride),
+        room=empty(torch.int32, (int(bins[-1]) + 1) * crowds),
+        **{name: empty(torch.int32, cells) for name in ("rank", "site", "row", "width", "claim")},
+        may_mirror=empty(torch.bool, cells),
+        mirrored=empty(torch.bool, cells),
+        moved=empty(torch.int32, MOST_MOVED),
+    )
+
+
+@body
+def _own_tile(space: Tile, k: int) -> Tile:
+    return Tile(
+        space.stride, space.pitch, space.turns, space.crowds, space.bin, own_nets(space.nets, k),
+        space.row_origin[k], space.upside_down[k], space.owner[k], space.room[k], space.rank[k], space.site[k],
+        space.row[k], space.width[k], space.claim[k], space.may_mirror[k], space.mirrored[k], space.moved[k],
+    )  # fmt: skip
+
+
+@body
+def _reaching(keys: Array, start: int, columns: int) -> range:
+    """Which of the runs that begin at the ascending `keys` may reach into so many columns from `start`."""
+    low, high = 0, len(keys)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if keys[middle] < start else (low, middle)
+    while high < len(keys) and keys[high] < start + columns:
+        high += 1
+    return range(low, high)
 
 
 @body
@@ -49,106 +90,68 @@ def _paint(owner: Array, row_start: int, columns: int, column: int, sites: int, 
         owner[row_start + site] = value
 
 
-@kernel
-def _cut_sites(layout: _Sites, lane: int, lanes: int, column: int, columns: int, owner: Array, found: Array) -> int:
-    """Fill in `owner`, and list the rank, site and row of each cell that lies wholly inside. Returns how many."""
-    count = 0
+@routine
+def _cut_sites(tile: Tile, layout: Layout, round_: Round, number: int) -> None:
+    lane, lanes, column, columns = round_.windows[number]
+    for site in range(len(tile.owner)):
+        tile.owner[site] = WALL
+    for row in range(len(tile.upside_down)):
+        nearest = min(max(lane + row - ROW_REACH, 0), len(layout.lane_xy) - 1)
+        store(tile.row_origin, 4 * row, point(layout.lane_xy, nearest))
+        tile.upside_down[row] = layout.lane_upside_down[nearest]
     for row in range(ROW_REACH, ROW_REACH + lanes):
-        key, row_start = (lane + row - ROW_REACH) * LANE + column, row * (columns + 2) + 1
-        first = max(i64(np.searchsorted(layout.segment_key, key)) - 1, 0)
-        for k in range(first, np.searchsorted(layout.segment_key, key + columns)):
-            _paint(owner, row_start, columns, layout.segment_key[k] - key, layout.segment_sites[k], GAP)
-        for k in range(max(i64(np.searchsorted(layout.key, key)) - 1, 0), np.searchsorted(layout.key, key + columns)):
-            inside = key <= layout.key[k] <= key + columns - layout.width[k]
-            _paint(owner, row_start, columns, layout.key[k] - key, layout.width[k], count if inside else WALL)
-            if inside:
-                found[0, count], found[1, count], found[2, count] = k, row_start + layout.key[k] - key, row
-                count += 1
-    return count
+        key, row_start = (lane + row - ROW_REACH) * LANE + column, row * tile.stride + 1
+        for k in _reaching(layout.segment_key, key, columns):
+            _paint(tile.owner, row_start, columns, layout.segment_key[k] - key, layout.segment_sites[k], GAP)
+        for k in _reaching(layout.key, key, columns):
+            cell, left = local_index(round_, number, layout.cell[k]), layout.key[k] - key
+            _paint(tile.owner, row_start, columns, left, layout.width[k], WALL if cell == NONE else cell)
+            if cell != NONE and 0 <= left < columns:
+                tile.rank[cell], tile.site[cell], tile.row[cell] = k, row_start + left, row
+                tile.width[cell], tile.may_mirror[cell] = layout.width[k], layout.may_mirror[k]
+                tile.mirrored[cell] = False
 
 
-@kernel
-def _sweep(tile: Tile, sweeps: int, span: int, hot: float, cold: float, seed: int) -> None:
-    for net in range(len(tile.weight)):
-        measure(tile, u32(net))
-    state = u64(seed)
-    for sweep in range(sweeps):
-        temperature = f32(hot + (cold - hot) * (sweep + 1) / sweeps)
-        for cell in range(len(tile.site)):
-            state = next_random(state)
-            allowance = temperature * EXPONENTIAL[state >> u64(54)]
-            try_move(tile, cell, i64(state >> u64(32)), span, allowance)
+@routine
+def _measure_room(tile: Tile, claim: Array, cells: int) -> None:
+    """A bin that is too full may stay so."""
+    for k in range(len(tile.room)):
+        tile.room[k] = 0
+    for site in range(len(tile.owner)):
+        tile.room[tile.bin[site]] += CLAIM_STEPS * (tile.owner[site] != WALL)
+    for cell in range(cells):
+        tile.claim[cell], k = claim[tile.rank[cell]], tile.bin[tile.site[cell] + tile.width[cell] // 2]
+        tile.room[k] = max(tile.room[k] - tile.claim[cell], 0)
 
 
-def _room(layout: Layout, owner: Array, rank: Array, site: Array) -> tuple[Array, Array, Array]:
-    """The bin of each site, the room left in each bin, and each cell's claim. A bin that is too full may stay so."""
-    if layout.claim is None:
-        return np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.int32)
-    row = (np.arange(len(owner)) - ROW_REACH).clip(0) // layout.bin_size[0]
-    column = (np.arange(owner.shape[1]) - 1).clip(0) // layout.bin_size[1]
-    bins, claim = np.add.outer(row * (column[-1] + 1), column).ravel(), np.rint(layout.claim[rank] * _CLAIM_STEPS)
-    room = np.bincount(bins, owner.ravel() != WALL) * _CLAIM_STEPS
-    room -= np.bincount(bins[site + layout.width[rank] // 2], claim, len(room))
-    return bins.astype(np.uint32), room.clip(0).astype(np.int32), claim.astype(np.int32)
+@routine
+def _sweep(tile: Tile, round_: Round, number: int, cells: int, span: int) -> None:
+    state = u64(round_.seeds[number])
+    for temperature in round_.temperatures:
+        for cell in range(cells):
+            state, dice, allowance = roll(round_, state, temperature)
+            try_move(tile, cell, dice, span, allowance)
 
 
-def anneal_tile(
-    layout: Layout,
-    nets: Nets,
-    window: Array,
-    schedule: tuple[int, int, float, float, int],
-    scratch: tuple[Array, Array, Array],
-    new_key: Array,
-    mirrored: Array,
-) -> None:
-    """Anneal the cells inside `window` (first lane, lanes, first column, columns).
+@worker_kernel
+def anneal_tiles(space: Tile, layout: Layout, nets: Nets, round_: Round, new_key: Array, mirrored: Array) -> None:
+    """Write the `new_key` of each cell in a tile, and whether it was `mirrored` on the way.
 
-    Writes their `new_key`, and whether they were `mirrored` on the way.
+    A window is its first lane, its lanes, its first column and its columns.
     """
-    lane, lanes, column, columns = window
-    stride, (found, local_cell, local_net) = columns + 2, scratch
-    owner = np.full((lanes + 2 * ROW_REACH) * stride, WALL, np.int32)
-    count = _cut_sites(
-        _Sites(layout.segment_key, layout.segment_sites, layout.key, layout.width),
-        lane,
-        lanes,
-        column,
-        columns,
-        owner,
-        found,
-    )
-    rank, site, row = found[:, :count]
-    link_start, links, pin_start, pins, lean, weight = cut_nets(
-        nets, layout.xy, layout.facing, layout.cell[rank], local_cell, local_net
-    )
-    rows = np.arange(lane - ROW_REACH, lane + lanes + ROW_REACH).clip(0, len(layout.lane_xy) - 1)
-    origin, upside_down, may_mirror = layout.lane_xy[rows], layout.lane_upside_down[rows], layout.may_mirror[rank]
-    bins, room, claim = _room(layout, owner.reshape(-1, stride), rank, site)
-    tile = Tile(
-        stride=stride,
-        pitch=layout.pitch,
-        row_origin=np.hstack([origin, -origin]),
-        owner=owner,
-        site=site,
-        row=row,
-        width=layout.width[rank],
-        link_start=link_start,
-        links=links,
-        pin_start=pin_start,
-        pins=pins,
-        extremes=np.zeros((len(weight), 2, 4), np.float32),
-        weight=weight,
-        moved=np.zeros(MOST_MOVED, np.int32),
-        turns=bool(upside_down.any() or may_mirror.any()),
-        upside_down=upside_down,
-        may_mirror=may_mirror,
-        mirrored=np.zeros(count, bool),
-        lean=lean,
-        crowds=layout.claim is not None,
-        bin=bins,
-        room=room,
-        claim=claim,
-    )
-    _sweep(tile, *schedule)
-    mirrored[rank] = tile.mirrored
-    new_key[rank] = (lane + row - ROW_REACH) * LANE + column + site - row * stride - 1
+    for worker in prange(len(space.owner)):
+        tile = _own_tile(space, worker)
+        while True:
+            number = count_up(round_.taken, 0)
+            if number >= len(round_.windows):
+                break
+            cells = i64(round_.first[number + 1] - round_.first[number])
+            _cut_sites(tile, layout, round_, number)
+            cut_nets(tile.nets, nets, layout.xy, layout.facing, round_, number)
+            if tile.crowds:
+                _measure_room(tile, layout.claim, cells)
+            _sweep(tile, round_, number, cells, layout.span)
+            corner = (round_.windows[number, 0] - ROW_REACH) * LANE + round_.windows[number, 2] - 1
+            for cell in range(cells):
+                new_key[tile.rank[cell]] = corner + i64(tile.row[cell]) * (LANE - tile.stride) + tile.site[cell]
+                mirrored[tile.rank[cell]] = tile.mirrored[cell]

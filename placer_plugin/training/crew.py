@@ -14,13 +14,15 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from netlist_io.design import Array
 from placer_plugin import ranks
+from placer_plugin.devices import CPU, choose_device
 from placer_plugin.network.loop import Depth
 from placer_plugin.network.model import Architecture, PlacementNetwork
-from placer_plugin.threads import limited_to
 from placer_plugin.training.trials import Example, Outcome, Trial
 from placer_plugin.training.workers import worker_pool
 
 _CACHED_CELLS = 750_000  # in a worker's ready trials
+_FEWEST_CELLS_FOR_GPU = 20_000  # Workers take turns on a GPU, so each core gets through small designs sooner alone.
+_MOST_GPU_WORKERS = 4  # Each has its own CUDA context.
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,25 @@ def set_weights(network: PlacementNetwork, weights: Array) -> PlacementNetwork:
 class _Bench:
     """One process's trials."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], device: str) -> None:
+        self._device = choose_device(device, threads=1)
         ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples), 1)
-        self._trial = lru_cache(ready)(lambda k, architecture, seed: Trial(examples[k], architecture, seed))
+        self._trial = lru_cache(ready)(
+            lambda k, architecture, seed: Trial(examples[k], architecture, seed, self._device)
+        )
 
     def measure(self, run: Run) -> Outcome:
-        with limited_to(1):
-            network = set_weights(PlacementNetwork(run.architecture), run.weights)
+        with self._device.in_use():
+            network = set_weights(PlacementNetwork(run.architecture), run.weights).to(self._device.torch)
             return self._trial(run.example, run.architecture, run.hierarchy).measure(network, run.loops, run.seed)
 
 
 _bench: _Bench  # in a worker process
 
 
-def _start_worker(examples: Sequence[Example]) -> None:
+def _start_worker(examples: Sequence[Example], device: str) -> None:
     global _bench  # noqa: PLW0603
-    _bench = _Bench(examples)
+    _bench = _Bench(examples, device)
 
 
 def _measure_in_worker(run: Run) -> Outcome:
@@ -88,10 +93,13 @@ class Crew:
 
 
 @contextmanager
-def crew_for(examples: Sequence[Example], workers: int, *, shared: bool = False) -> Iterator[Crew]:
+def crew_for(examples: Sequence[Example], workers: int, device: str = "cpu", *, shared: bool = False) -> Iterator[Crew]:
     """If it is `shared` among the ranks, all must ask it for the same runs, and all get every outcome."""
+    small = np.mean([example.movable for example in examples]) < _FEWEST_CELLS_FOR_GPU
+    chosen = CPU if device == "auto" and small else choose_device(device, threads=1)
+    device, workers = str(chosen.torch), min(workers, _MOST_GPU_WORKERS) if chosen.is_gpu else workers
     if workers == 1:
-        yield Crew(examples, partial(map, _Bench(examples).measure), shared)
+        yield Crew(examples, partial(map, _Bench(examples, device).measure), shared)
         return
-    with worker_pool(workers, partial(_start_worker, examples)) as pool:
+    with worker_pool(workers, partial(_start_worker, examples, device)) as pool:
         yield Crew(examples, partial(pool.map, _measure_in_worker), shared)

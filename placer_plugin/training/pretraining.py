@@ -8,6 +8,7 @@ from pathlib import Path
 from netlist_io.design import Design
 from netlist_io.errors import InputError
 from netlist_io.files import check_writable
+from placer_plugin.devices import choose_device
 from placer_plugin.generators import generate_asic
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.pacing import PRETRAINING_LOOPS
@@ -32,13 +33,15 @@ def pretrain(
     recipe: Recipe,
     real: Sequence[Design],
     out: Path,
-    *,
-    seed: int = 0,
-    threads: int | None = None,
+    options: Options,
     progress: Callable[[str, float], None] = lambda stage, share: None,
+    notify: Callable[[str], None] = lambda message: None,
 ) -> PlacementNetwork:
     """Train on the `real` designs and the recipe's generated ones, and write the model to `out`."""
     check_writable(out, [source for design in real for source in design.sources])
+    seed, device = options.seed, choose_device(options.device, options.threads)
+    if device.note:
+        notify(device.note)
     designs = [design for design in (*real, *map(generate_asic, recipe.generated)) if not design.fixed.all()]
     if not designs:
         raise InputError(
@@ -51,7 +54,7 @@ def pretrain(
     network, notes = PlacementNetwork(recipe.architecture, seed), {"stage": 0, "done": 0}
     if checkpoint.exists():
         network, notes = load_model_and_notes(checkpoint)
-    with limited_to(threads) as workers, crew_for(examples, workers) as crew:
+    with limited_to(device.threads), crew_for(examples, device.threads, options.device) as crew:
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
             rounds: Iterator[int]

@@ -10,9 +10,10 @@ from netlist_io.design import Array, Design, Placement
 from netlist_io.errors import PlacementError
 from placer_plugin import scoring
 from placer_plugin.backends import backend_for
+from placer_plugin.devices import CPU, Device
 from placer_plugin.features import Features
 from placer_plugin.network.inputs import build_inputs
-from placer_plugin.network.loop import Depth, GlobalPlacement, run_loops
+from placer_plugin.network.loop import Depth, GlobalPlacement, looping, run_batch
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.pacing import size_of
 from placer_plugin.network.problem import build_problem
@@ -65,29 +66,33 @@ FAILED = Outcome(*[np.inf] * len(Outcome._fields))
 
 
 class Trial:
-    def __init__(self, example: Example, architecture: Architecture, seed: int) -> None:
-        self.example, self._backend = example, backend_for(example.design)
+    def __init__(self, example: Example, architecture: Architecture, seed: int, device: Device = CPU) -> None:
+        self.example, self._backend, self._device = example, backend_for(example.design), device
         self.problem = build_problem(Features(self._backend.design, seed), example.density)
-        self.inputs = build_inputs(self.problem, architecture.cell_groups, architecture.net_groups)
+        self.inputs = build_inputs(self.problem, architecture.cell_groups, architecture.net_groups, device)
 
     def run(
         self, network: PlacementNetwork, loops: Depth, seed: int, after_loop: Callable[[float], None] | None = None
     ) -> GlobalPlacement:
-        return run_loops(
+        run = looping(
             network,
             self.problem,
             self.inputs,
             self._backend.settle_macros,
             loops=loops,
             seed=seed,
-            threads=1,
+            device=self._device,
             routability=self.example.routability,
             after_loop=after_loop,
         )
+        (end,) = run_batch([run], self._device)
+        if isinstance(end, PlacementError):
+            raise end
+        return end
 
     def legalize(self, xy: Array, seed: int, claim: Array | None = None) -> Placement:
         legal = self._backend.legalize(xy, "detailed")
-        return self._backend.finish(self._backend.refine(legal, QUICK_MOVES, seed, 1, claim), "detailed")
+        return self._backend.finish(self._backend.refine(legal, QUICK_MOVES, seed, self._device, claim), "detailed")
 
     def measure(self, network: PlacementNetwork, loops: Depth, seed: int) -> Outcome:
         try:

@@ -74,7 +74,8 @@ def test_check_exits_1_on_an_illegal_placement(tiny, work, capsys):
         ({}, ["--out", "a.gds"], "unknown output format"),
         ({}, ["--plot", "a.doc"], "unknown picture format"),
         ({}, ["--model", "absent"], "no such file"),
-        ({}, ["--device", "cuda"], "CPU only"),
+        ({}, ["--device", "cuda:999"], "cannot be used"),
+        ({}, ["--device", "gpu"], "cuda:N"),
         ({}, ["--loops", "many"], "--loops"),
     ],
 )

@@ -7,6 +7,7 @@ import placer_plugin
 from netlist_io import PlacementError
 from netlist_io.fpga.source import WEIGHTS
 from placer_plugin.cli import run
+from placer_plugin.devices import CPU, Device
 from placer_plugin.generators import FpgaSpec, generate_fpga
 from placer_plugin.legalize.fpga import Seating, pack_slices, place_blocks
 from placer_plugin.refine import refine_slices, slices
@@ -44,15 +45,15 @@ def test_without_heat_no_sweep_lengthens_the_true_wirelength(device, monkeypatch
     for seed in range(40):
         boxes = net_boxes(seating.design, seating.placement(xy))
         lengths.append(small @ (boxes[:, 2:] - boxes[:, :2]) @ WEIGHTS)
-        refine_slices(seating, 1, seed, 1)
+        refine_slices(seating, 1, seed, CPU)
     assert max(np.diff(lengths)) <= 0.2
     assert lengths[-1] < 0.7 * lengths[0]
 
 
 def test_tiles_give_one_legal_result_on_any_number_of_threads(device):
     (one, xy), (three, _) = seated_at_random(device), seated_at_random(device)
-    refine_slices(one, 100, 0, 1)
-    refine_slices(three, 100, 0, 3)
+    refine_slices(one, 100, 0, CPU)
+    refine_slices(three, 100, 0, Device(3))
     assert (one.site == three.site).all()
     assert placer_plugin.check(one.design, one.placement(xy))["legal"]
 

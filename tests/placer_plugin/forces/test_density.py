@@ -1,7 +1,11 @@
 import numpy as np
+import pytest
+import torch
 from numba import njit
 
-from placer_plugin.forces import density
+from placer_plugin.devices import CPU
+from placer_plugin.forces import density, poisson
+from tests.gpu.shaped import Shaped
 
 ROWS, COLUMNS = 7, 13
 SCALE = np.float32([0.5, 2])
@@ -25,16 +29,17 @@ def slow_charge(centre, footprint):
     return grid
 
 
-def test_deposit_agrees_with_intersecting_every_bin():
+@pytest.mark.parametrize(("grids", "tally", "unit", "runs"), [(3, np.float32, 1, 1), (1, np.int64, 2**24, 4)])
+def test_deposit_agrees_with_intersecting_every_bin(grids, tally, unit, runs):
     xy, footprint = bodies()
-    layers, base = np.zeros((3, *PADDED), np.float32), np.full((2, ROWS, COLUMNS), -3, np.float32)
-    total, excess = np.zeros_like(base), np.zeros(ROWS, np.float32)
-    density.deposit(xy, footprint, 0, len(xy), SCALE, layers)
-    density.collect(layers, base, total, excess)
+    layers, base = np.zeros((grids, *PADDED), tally), np.full((2, ROWS, COLUMNS), -3, np.float32)
+    total, excess = np.zeros_like(base), np.zeros(ROWS, tally)
+    density.deposit(xy, footprint, 0, len(xy), 3, SCALE, layers)
+    density.collect(layers, base, runs, total, excess)
     expected = base + sum(map(slow_charge, xy, footprint))
     np.testing.assert_allclose(total, expected, atol=1e-4)
-    np.testing.assert_allclose(excess, (expected - 1).clip(0).sum((0, 2)), atol=1e-3)
-    np.testing.assert_allclose(layers, 0, atol=1e-5)
+    np.testing.assert_allclose(excess / unit, (expected - 1).clip(0).sum((0, 2)), atol=1e-3)
+    np.testing.assert_allclose(layers / unit, 0, atol=1e-5)
 
 
 def test_the_field_is_gathered_over_the_same_bins():
@@ -46,13 +51,14 @@ def test_the_field_is_gathered_over_the_same_bins():
         np.testing.assert_allclose(gather(xy, footprint, node, SCALE, *slopes), expected, atol=1e-4)
 
 
-def test_the_field_of_a_cosine_is_the_known_one():
+@pytest.mark.parametrize(("device", "runs"), [(CPU, 1), (Shaped(), 7)])
+def test_the_field_of_a_cosine_is_the_known_one(device, runs):
     bins, pitch = np.array([96, 64]), np.array([2, 0.5])
     k = np.pi * np.array([2, 1]) / (bins * pitch)
     x, y = np.meshgrid(*((np.arange(n) + 0.5) * p for n, p in zip(bins, pitch, strict=True)))
     charge = np.float32(5 + np.cos(k[0] * x) * np.cos(k[1] * y))[None]
     slopes = np.zeros((2, *charge.shape), np.float32)
-    potential = density.solve_potential(charge, density.poisson_weights(bins, pitch))
-    density.differentiate(potential, np.float32(1 / pitch), *slopes)
+    poisson.solver(device, torch.from_numpy(charge), pitch)()
+    density.differentiate(charge, np.float32(1 / pitch), runs, *slopes)
     expected = [k[0] * np.sin(k[0] * x) * np.cos(k[1] * y), k[1] * np.cos(k[0] * x) * np.sin(k[1] * y)]
     np.testing.assert_allclose(slopes[:, 0], -np.array(expected) / (k @ k) * pitch.prod(), atol=0.01)

@@ -19,7 +19,7 @@ def test_each_cell_gets_the_steps_of_all_its_ancestors(mixed):
         under[node, np.arange(cells)] = 1
         node = parent[node]
     expected = under.T @ ((gate / (inertia @ [1, 3]))[:-1, None] * (under @ gradient[:cells]))
-    descent.pool(level_start, np.uint32(starts(np.bincount(parent))), gradient)
+    descent.pool(level_start[1:], np.uint32(starts(np.bincount(parent))), gradient)
     descent.spread(level_start, parent, inertia, gate, settings, gradient, step)
     np.testing.assert_allclose(step[:cells], expected, rtol=1e-4)
 

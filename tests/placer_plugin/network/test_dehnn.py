@@ -2,6 +2,7 @@ import numpy as np
 import torch
 from torch_geometric.nn import SimpleConv
 
+from placer_plugin.devices import CPU
 from placer_plugin.network.dehnn import DehnnLayer, Hypergraph
 
 CELLS, NETS, VIRTUAL = 30, 25, 6
@@ -34,7 +35,7 @@ def test_values_and_gradients_agree_with_pytorch_geometric():
     layer, context = DehnnLayer(8, (5, 3, 4), 2), torch.randn(2)
     hidden = tuple(torch.randn(rows, 8, requires_grad=True) for rows in (CELLS, NETS, VIRTUAL))
     inputs = torch.randn(CELLS, 5), torch.randn(NETS, 3), torch.randn(VIRTUAL, 4)
-    fast = layer(hidden, inputs, context, Hypergraph.build(pin_cell, pin_net, drives, NETS, cluster, parent))
+    fast = layer(hidden, inputs, context, Hypergraph.build(pin_cell, pin_net, drives, NETS, cluster, parent, CPU))
     plain = plain_layer(layer, hidden, inputs, context)
     torch.testing.assert_close(fast, plain)
     gradients = [

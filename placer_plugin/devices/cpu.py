@@ -1,0 +1,83 @@
+"""What the stages ask of a device, as the CPU does it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from netlist_io.design import Array
+from placer_plugin.threads import limited_to
+
+Launch = Callable[[], None]
+#: Is given `empty(dtype, *shape)`, which makes an array of that shape for each worker, and returns a tuple of them.
+Space = Callable[[Callable[..., Any]], tuple[Any, ...]]
+
+
+def _each(convert: Callable[[Any], Any], kind: type, value: Any) -> Any:
+    """Convert the values of one kind, also inside tuples and named tuples."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(_each(convert, kind, part) for part in value)
+    return convert(value) if isinstance(value, kind) else value
+
+
+class Device:
+    is_gpu = False  # A GPU wants its work in very many small parts, and a kernel's loops do not wait for each other.
+
+    def __init__(self, threads: int, note: str | None = None) -> None:
+        self.threads, self.note, self.torch = threads, note, torch.device("cpu")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """All work on the device is done inside this."""
+        with limited_to(self.threads):
+            yield
+
+    def queue(self, number: int) -> AbstractContextManager[Any]:
+        """Work that is launched in different queues may run at the same time."""
+        return nullcontext()
+
+    def replaying(self, work: Launch) -> AbstractContextManager[Launch]:
+        """For work that is called many times. It must only launch kernels and change tensors in place."""
+        return nullcontext(work)
+
+    def put(self, value: Any) -> Any:
+        """The value with its arrays as tensors on the device. They may share the arrays' memory."""
+        return _each(self._tensor, np.ndarray, value)
+
+    def floats(self, values: Array) -> Tensor:
+        """A copy in single precision."""
+        return self.put(np.array(values, np.float32, order="C"))
+
+    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.zeros(shape, dtype=dtype, device=self.torch)
+
+    def bind(self, kernel: Any, *arguments: Any) -> Launch:
+        """A launch of the kernel. Pass a tensor for anything that is to be read afterwards."""
+        return partial(kernel, *self._views(arguments))
+
+    def share_out(self, kernel: Any, tasks: int, space: Space, *arguments: Any) -> None:
+        """Run `kernel(space, *arguments)`, whose `prange` is over workers that each take task after task."""
+        workers, arguments = min(self.threads, tasks), self.put(arguments)
+        launches = [self.bind(kernel, self._for_workers(space, 1), *arguments) for _ in range(workers)]
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(lambda launch: launch(), launches))
+
+    def _for_workers(self, space: Space, workers: int) -> tuple[Any, ...]:
+        return space(lambda dtype, *shape: torch.empty((workers, *shape), dtype=dtype, device=self.torch))
+
+    def _views(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return _each(self._view, Tensor, self.put(arguments))
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.torch)
+
+    def _view(self, tensor: Tensor) -> Any:
+        return tensor.numpy()
+
+
+CPU = Device(threads=1)

@@ -1,0 +1,139 @@
+"""A CUDA GPU. Its kernels are the CPU's own functions, compiled with another meaning for `prange`."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
+from types import FunctionType
+from typing import Any
+
+import numba_cuda  # noqa: F401  Without it, `numba.cuda` is numba's older target.
+import torch
+from numba import cuda, prange
+from torch import Tensor
+
+from netlist_io.design import Array
+from netlist_io.errors import PlacerError
+from netlist_io.jit import threaded_kernel
+from placer_plugin.devices.cpu import Device, Launch, Space
+from placer_plugin.tally import count_up
+
+_BLOCK = 64  # threads. Small blocks spread a short loop over more multiprocessors.
+_BLOCKS_PER_MULTIPROCESSOR = 32
+_WORKERS_PER_MULTIPROCESSOR = 16
+
+
+@cuda.jit(device=True)
+def _own_share(count: int) -> range:
+    return range(cuda.grid(1), count, cuda.gridsize(1))
+
+
+@cache
+def for_gpu(kernel: Any) -> Any:
+    """Every thread runs the whole function, and its own share of each `prange`."""
+    source = kernel.py_func
+    function = FunctionType(source.__code__, source.__globals__ | {"prange": _own_share})
+    function.__qualname__ += "_on_gpu"  # The name of its files in numba's cache.
+    return cuda.jit(cache=True)(function)
+
+
+@threaded_kernel
+def _count_to_ten(counter: Array) -> None:
+    for _ in prange(10):
+        count_up(counter, 0)
+
+
+@cache
+def _stream(device: torch.device, number: int) -> torch.cuda.Stream:
+    """Torch keeps freed memory for the stream that had it, so the same few are used throughout."""
+    return torch.cuda.Stream(device)
+
+
+@contextmanager
+def reporting_full_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Torch's allocator, the driver and the libraries each say it in their own way.
+        if not re.search(r"out.of.memory|alloc_failed", str(error), re.IGNORECASE):
+            raise
+        raise PlacerError(f"{name} is out of memory; free some, or choose device cpu") from error
+
+
+class _Replay:
+    """The first call runs the work, which compiles its kernels and plans its transforms. The second records it."""
+
+    def __init__(self, work: Launch) -> None:
+        self.graph, self._work, self._calls = torch.cuda.CUDAGraph(), work, 0
+
+    def __call__(self) -> None:
+        self._calls += 1
+        if self._calls == 1:
+            self._work()
+            return
+        if self._calls == 2:
+            with torch.cuda.graph(self.graph, stream=torch.cuda.current_stream(), capture_error_mode="thread_local"):
+                self._work()
+        self.graph.replay()
+
+
+class Cuda(Device):
+    is_gpu = True
+
+    def __init__(self, threads: int, index: int | None) -> None:
+        """With no `index`, it is torch's current GPU."""
+        super().__init__(threads)
+        self.torch = torch.device("cuda", torch.cuda.current_device() if index is None else index)
+        self._multiprocessors = torch.cuda.get_device_properties(self.torch).multi_processor_count
+
+    def self_test(self) -> None:
+        """Compile, launch, record and replay a kernel, so that a broken set-up shows before the work starts."""
+        with self.in_use():
+            counter = self.zeros(1, dtype=torch.int64)
+            with self.replaying(self.bind(_count_to_ten, counter)) as count:
+                for _ in range(3):
+                    count()
+                if int(counter) != 30:
+                    raise RuntimeError(f"it counted {int(counter)} for 30")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        with (
+            super().in_use(),
+            reporting_full_memory(str(self.torch)),
+            torch.cuda.device(self.torch),
+            cuda.gpus[self.torch.index],
+            self.queue(0),
+        ):
+            yield
+
+    def queue(self, number: int) -> AbstractContextManager[Any]:
+        return torch.cuda.stream(_stream(self.torch, number))
+
+    @contextmanager
+    def replaying(self, work: Launch) -> Iterator[Launch]:
+        replay = _Replay(work)
+        try:
+            yield replay
+        finally:
+            replay.graph.reset()  # The garbage collector might do it during another recording, and spoil that.
+
+    def bind(self, kernel: Any, *arguments: Any) -> Launch:
+        if not kernel.targetoptions.get("parallel"):
+            return self._launch(kernel, 1, 1, arguments)
+        return self._launch(kernel, _BLOCKS_PER_MULTIPROCESSOR * self._multiprocessors, _BLOCK, arguments)
+
+    def share_out(self, kernel: Any, tasks: int, space: Space, *arguments: Any) -> None:
+        # Workers branch apart at once, and threads of one warp would take turns, so each has a block to itself.
+        workers = min(_WORKERS_PER_MULTIPROCESSOR * self._multiprocessors, tasks)
+        self._launch(kernel, workers, 1, (self._for_workers(space, workers), *arguments))()
+
+    def _launch(self, kernel: Any, blocks: int, threads: int, arguments: tuple[Any, ...]) -> Launch:
+        stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")
+            return partial(for_gpu(kernel)[blocks, threads, stream], *self._views(arguments))
+
+    def _view(self, tensor: Tensor) -> Any:
+        return cuda.as_cuda_array(tensor, sync=False)

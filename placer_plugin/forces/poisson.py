@@ -1,0 +1,44 @@
+"""Poisson's equation for each resource's charge, with no flux through the core's edge."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from scipy import fft
+from torch import Tensor
+
+from netlist_io.design import Array
+from placer_plugin.devices import Device
+
+_BINS_PER_THREAD = 100_000  # With fewer, waking a thread takes longer than its share.
+
+
+def solver(device: Device, grid: Tensor, pitch: Array) -> Callable[[], None]:
+    """Each call turns the charge in `grid` into its potential. `pitch` is a bin's width and height."""
+    rows, columns = grid.shape[1:]
+    if device.is_gpu:
+        # Torch has no cosine transform. A grid beside its mirror images is periodic, and has no flux between them.
+        factor = device.floats(_weights(fft.rfftfreq(2 * columns, pitch[0]), fft.fftfreq(2 * rows, pitch[1])))
+
+        def by_fourier() -> None:
+            wide = torch.cat([grid, grid.flip(2)], 2)
+            coefficients = torch.fft.rfft2(torch.cat([wide, wide.flip(1)], 1)) * factor
+            grid.copy_(torch.fft.irfft2(coefficients, s=(2 * rows, 2 * columns))[:, :rows, :columns])
+
+        return by_fourier
+    weights = _weights(np.arange(columns) / (2 * columns * pitch[0]), np.arange(rows) / (2 * rows * pitch[1]))
+    values, workers = grid.numpy(), min(device.threads, max(grid.numel() // _BINS_PER_THREAD, 1))
+
+    def by_cosines() -> None:
+        coefficients = fft.dctn(values, axes=(1, 2), overwrite_x=True, workers=workers)
+        coefficients *= weights
+        values[:] = fft.idctn(coefficients, axes=(1, 2), overwrite_x=True, workers=workers)
+
+    return by_cosines
+
+
+def _weights(x: Array, y: Array) -> Array:
+    """From the charge's coefficients to the potential's, at those frequencies in cycles per unit of length."""
+    squared = (2 * np.pi * x) ** 2 + (2 * np.pi * y[:, None]) ** 2
+    squared[0, 0] = np.inf
+    return (1 / squared).astype(np.float32)

@@ -1,0 +1,61 @@
+"""A round of annealing: which cells each tile has, its temperatures, and its dice.
+
+A tile sees the cells outside it where they were when the round began. Tiles are therefore independent,
+fit a core's cache, and give the same result on any number of threads.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from netlist_io.design import NONE, Array
+from netlist_io.geometry import starts
+from netlist_io.jit import body, f32, i64, u64
+
+_MOVES_PER_ROUND = 25  # for each cell
+_COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
+_EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
+
+
+class Round(NamedTuple):
+    windows: Array  # (tiles, 4)
+    first: Array  # (tiles + 1,) into `cells`
+    cells: Array  # the design's index of each
+    listed_at: Array  # for each of the design's cells, its place in `cells`, or NONE
+    seeds: Array  # (tiles,)
+    temperatures: Array  # one for each sweep over a tile's cells
+    exponential: Array  # quantiles of that distribution
+    taken: Array  # (1,) counts the tiles that workers have begun
+
+
+def cooling(moves: int, heat: float) -> list[Array]:
+    """For each round, the temperature of each of a cell's tries."""
+    rounds = -(-moves // _MOVES_PER_ROUND)
+    ends = pairwise([*heat * np.geomspace(1, _COLD, rounds), 0.0])
+    return [np.linspace(hot, cold, moves // rounds + 1)[1:].astype(np.float32) for hot, cold in ends]
+
+
+def plan_round(
+    windows: Array, cells: Array, tile: Array, all_cells: int, temperatures: Array, random: np.random.Generator
+) -> Round:
+    """`tile` is the window of each of the `cells`, which keep their order within it."""
+    order = np.argsort(tile.astype(np.min_scalar_type(len(windows))), kind="stable")  # Short integers sort fastest.
+    index, first = np.full(all_cells, NONE, np.int32), starts(np.bincount(tile, minlength=len(windows)))
+    index[cells[order]] = np.arange(len(cells))
+    seeds, taken = random.integers(2**62, size=len(windows)), np.zeros(1, np.int64)
+    return Round(windows, first, cells[order].astype(np.uint32), index, seeds, temperatures, _EXPONENTIAL, taken)
+
+
+@body
+def local_index(round_: Round, tile: int, cell: int) -> int:
+    """The design's cell's number within the tile, or NONE."""
+    index = round_.listed_at[cell]
+    return index - round_.first[tile] if round_.first[tile] <= index < round_.first[tile + 1] else NONE
+
+
+@body
+def roll(round_: Round, state: int, temperature: float) -> tuple[int, int, float]:
+    """The generator's next state, 32 random bits, and by how much the move may lengthen the wires."""
+    state = state * u64(6364136223846793005) + u64(1442695040888963407)
+    return state, i64(state >> u64(32)), f32(temperature * round_.exponential[state >> u64(54)])

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+import torch
+
+import placer_plugin
+from tests.designs import tensors_of
+
+
+def test_tensors_give_the_designs_own_result(mixed):
+    tensors = tensors_of(mixed)
+    tensors["xy"][~tensors["fixed"]] = torch.nan
+    tensors["xy"].requires_grad_()
+    xy, report = placer_plugin.place_tensors(**tensors, loops=8)
+    expected = placer_plugin.place(mixed, loops=8)
+    assert (xy.numpy() == expected.placement.xy).all()
+    assert report["hpwl"] == expected.report["hpwl"]
+
+
+def test_pins_may_come_in_any_order_and_without_offsets(mixed):
+    tensors, order = tensors_of(mixed), np.random.default_rng(0).permutation(len(mixed.pin_cell))
+    pins = {name: tensors[name][order] for name in ("pin_cell", "pin_net")}
+    xy, report = placer_plugin.place_tensors(
+        **{name: tensors[name].float() for name in ("size", "xy", "fixed", "rows")}, **pins
+    )
+    centres = (xy + tensors["size"] / 2).numpy()[mixed.pin_cell]
+    spans = np.maximum.reduceat(centres, mixed.net_start[:-1]) - np.minimum.reduceat(centres, mixed.net_start[:-1])
+    assert report["hpwl"] == pytest.approx(spans.sum())
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        ("size", lambda t: t.T, "size has shape"),
+        ("size", lambda t: -t, "negative"),
+        ("size", lambda t: t.numpy(), "pass a tensor"),
+        ("size", lambda t: t[0, 0], "size has shape"),
+        ("xy", lambda t: t * torch.nan, "xy holds NaN"),
+        ("pin_cell", lambda t: t + 10**6, "pin_cell must hold"),
+        ("pin_net", lambda t: t[1:], "pin_net has shape"),
+        ("net_weight", lambda t: t[:5], "from 0 to 4"),
+        ("rows", lambda t: 0 * t, "each of the rows"),
+    ],
+)
+def test_a_bad_tensor_is_named(mixed, name, spoil, message):
+    tensors = tensors_of(mixed)
+    with pytest.raises(placer_plugin.InputError, match=message):
+        placer_plugin.place_tensors(**tensors | {name: spoil(tensors[name])})
