@@ -23,6 +23,13 @@ def ragged_range(counts: Array) -> tuple[Array, Array]:
     return run, np.arange(len(run)) - starts(counts)[run]
 
 
+def cut_runs(start: Array, longest: int) -> tuple[Array, Array]:
+    """Cut consecutive runs into pieces. Returns where the pieces start, and how many each run has."""
+    pieces = -(-np.diff(start) // longest)
+    run, k = ragged_range(pieces)
+    return np.append(start[run] + longest * k, start[-1]).astype(np.int32), pieces
+
+
 @kernel
 def _join(
     a: Array, b: Array, span_a: Array, span_b: Array, start: Array, members: Array, side: int, most: int, pairs: Array

@@ -70,7 +70,8 @@ def main(reader, options):
             attempt(data)  # Compiling would count as a hang.
         for module in [module for name, module in sys.modules.items() if name.startswith("netlist_io.")]:
             instrument(module)
-        atheris.Setup([sys.argv[0], "-timeout=30", *options, str(folder / "corpus")], attempt)
+        # Atheris never frees the result of a comparison that it traces, and here those are whole arrays.
+        atheris.Setup([sys.argv[0], "-timeout=30", "-rss_limit_mb=8192", *options, str(folder / "corpus")], attempt)
         atheris.Fuzz()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from netlist_io.design import Array
+from netlist_io.design import MAX_PINS, Array
 from placer_plugin.threads import limited_to
 
 Launch = Callable[[], None]
@@ -30,6 +30,11 @@ class Device:
 
     def __init__(self, threads: int, note: str | None = None) -> None:
         self.threads, self.note, self.torch = threads, note, torch.device("cpu")
+
+    @property
+    def longest_sum(self) -> int:
+        """The most terms that one thread should add up. A clock net would hold up all the others on a GPU."""
+        return 128 if self.is_gpu else MAX_PINS
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

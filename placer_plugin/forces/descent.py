@@ -103,8 +103,8 @@ def compare(xy: Array, step: Array, mobile: Array, last_xy: Array, move: Array, 
             cell = u32(index)
             for axis in range(2):
                 new = mobile[cell] * step[cell, axis]
-                travel += (xy[cell, axis] - last_xy[cell, axis]) ** 2
-                turn += (new - move[cell, axis]) ** 2
+                shift, change = xy[cell, axis] - last_xy[cell, axis], new - move[cell, axis]
+                travel, turn = travel + shift * shift, turn + change * change
                 last_xy[cell, axis], move[cell, axis] = xy[cell, axis], new
         sums[block, 0], sums[block, 1] = travel, turn
 

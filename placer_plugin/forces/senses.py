@@ -16,6 +16,11 @@ _ONE, _TINY = f32(1), f32(1e-20)
 
 
 @body
+def _length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@body
 def _squash(value: float) -> float:
     """From [0, inf) to [-1, 1), about as a logarithm would over four decades, and much cheaper."""
     root = math.sqrt(value)
@@ -26,7 +31,7 @@ def _squash(value: float) -> float:
 def _sense_node(node: int, gradient: Array, last_gradient: Array, inertia: Array, inputs: Array, row: int) -> None:
     """The force left on each of the node's nets, and whether it points as it did a loop ago."""
     x, y, last_x, last_y = gradient[node, 0], gradient[node, 1], last_gradient[node, 0], last_gradient[node, 1]
-    length = math.sqrt(x * x + y * y)
+    length = _length(x, y)
     inputs[row, FORCE] = _squash(f32(30) * length / inertia[node, 0])
     inputs[row, PERSISTENCE] = (x * last_x + y * last_y) / (length + _TINY)
     last_gradient[node, 0], last_gradient[node, 1] = x / (length + _TINY), y / (length + _TINY)
@@ -49,7 +54,7 @@ def sense(
 ) -> None:
     for cell in prange(len(cells)):
         _sense_node(cell, gradient, last_gradient, inertia, cells, cell)
-        cells[cell, PUSH] = _squash(f32(10) * math.sqrt(push[cell, 0] ** 2 + push[cell, 1] ** 2) / inertia[cell, 0])
+        cells[cell, PUSH] = _squash(f32(10) * _length(push[cell, 0], push[cell, 1]) / inertia[cell, 0])
         column = min(i32(xy[cell, 0] * scale[0]), density.shape[2] - 1)
         row = min(i32(xy[cell, 1] * scale[1]), density.shape[1] - 1)
         cells[cell, CROWDING] = f32(3) * _squash(density[i32(footprint[cell, RESOURCE]), row, column] + _TINY)

@@ -1,11 +1,26 @@
-"""The gradient of weighted-average wirelength."""
+"""The gradient of weighted-average wirelength.
+
+Each side of a net's box is the average of its pins, weighted by exp(sharpness * position).
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import prange
 
 from netlist_io.design import Array
-from netlist_io.jit import body, f32, threaded_kernel, u32
-from placer_plugin.quad import Quad, lane, larger, point, splat, total
+from netlist_io.geometry import cut_runs, starts
+from netlist_io.jit import body, f32, i64, threaded_kernel, u32
+from placer_plugin.quad import Quad, lane, larger, load, point, splat, store, total
+
+PHASES = range(3)
+
+
+class _Pins(NamedTuple):
+    xy: Array  # of each node
+    node: Array
+    offset: Array
+    gradient: Array
 
 
 @body
@@ -18,42 +33,43 @@ def _decay(z: Quad) -> Quad:
 
 
 @body
-def net_gradient(
-    xy: Array,
-    first: int,
-    last: int,
-    pin_node: Array,
-    pin_offset: Array,
-    weight: float,
-    sharpness: float,
-    pin_gradient: Array,
-) -> float:
-    """Write the gradient at each of one net's pins, and return its half-perimeter.
-
-    Each side of the box is the average of the pins, weighted by exp(sharpness * position).
-    """
+def _box(pins: _Pins, first: int, last: int) -> Quad:
     box = splat(-np.inf)
     for pin in range(first, last):
-        box = larger(box, point(xy, pin_node[pin]) + point(pin_offset, pin))
+        box = larger(box, point(pins.xy, pins.node[pin]) + point(pins.offset, pin))
+    return box
+
+
+@body
+def _depth(pins: _Pins, pin: int, box: Quad, sharpness: float) -> Quad:
+    return (point(pins.xy, pins.node[pin]) + point(pins.offset, pin) - box) * sharpness
+
+
+@body
+def _moments(pins: _Pins, first: int, last: int, box: Quad, sharpness: float) -> tuple[Quad, Quad]:
     mass = moment = splat(0)
     for pin in range(first, last):
-        depth = (point(xy, pin_node[pin]) + point(pin_offset, pin) - box) * sharpness
+        depth = _depth(pins, pin, box, sharpness)
         share = _decay(depth)
         mass, moment = mass + share, moment + share * depth
+    return mass, moment
+
+
+@body
+def _pull(
+    pins: _Pins, first: int, last: int, box: Quad, sharpness: float, mass: Quad, moment: Quad, weight: float
+) -> None:
     inverse = 1 / mass
     base, scale = 1 - moment * inverse, inverse * weight
     for pin in range(first, last):
-        depth = (point(xy, pin_node[pin]) + point(pin_offset, pin) - box) * sharpness
+        depth = _depth(pins, pin, box, sharpness)
         pull = _decay(depth) * scale * (base + depth)
-        pin_gradient[pin, 0], pin_gradient[pin, 1] = lane(pull, 0) - lane(pull, 2), lane(pull, 1) - lane(pull, 3)
-    return total(box)
+        pins.gradient[pin, 0], pins.gradient[pin, 1] = lane(pull, 0) - lane(pull, 2), lane(pull, 1) - lane(pull, 3)
 
 
 @threaded_kernel
 def wire_gradient(
     xy: Array,
-    shares: Array,
-    net_start: Array,
     pin_node: Array,
     pin_offset: Array,
     weight: Array,
@@ -61,12 +77,67 @@ def wire_gradient(
     smoothing: Array,
     pin_gradient: Array,
     span: Array,
+    net_start: Array,
+    shares: Array,
+    most_pins: int,
 ) -> None:
-    """All nets, in `shares` of about equal work. A net's smoothing length is `smoothing[0] / sharpness[net]`."""
+    """Write the gradient at each pin, and each net's half-perimeter, for the nets of up to `most_pins`.
+
+    They are taken in `shares` of about equal work. A net's smoothing length is `smoothing[0] / sharpness[net]`.
+    """
     for share in prange(len(shares) - 1):
-        inverse = f32(1) / smoothing[0]
+        pins, inverse = _Pins(xy, pin_node, pin_offset, pin_gradient), f32(1) / smoothing[0]
         for net in range(shares[share], shares[share + 1]):
-            first, last = net_start[net], net_start[net + u32(1)]
-            span[net] = net_gradient(
-                xy, first, last, pin_node, pin_offset, weight[net], sharpness[net] * inverse, pin_gradient
-            )
+            first, last, own = net_start[net], net_start[net + u32(1)], sharpness[net] * inverse
+            if i64(last - first) <= most_pins:
+                box = _box(pins, first, last)
+                mass, moment = _moments(pins, first, last, box, own)
+                _pull(pins, first, last, box, own, mass, moment, weight[net])
+                span[net] = total(box)
+
+
+@threaded_kernel
+def wire_gradient_in_pieces(
+    xy: Array,
+    pin_node: Array,
+    pin_offset: Array,
+    weight: Array,
+    sharpness: Array,
+    smoothing: Array,
+    pin_gradient: Array,
+    span: Array,
+    pieces: Array,
+    parts: Array,
+    phase: int,
+) -> None:
+    """The same for nets that would keep one thread busy for too long. Launch it for each of the `PHASES`.
+
+    `pieces` is from `pieces_of_large_nets`. `parts` is (pieces, 3, 4): each one's box, mass and moment.
+    """
+    for index in prange(len(pieces)):
+        pins, piece = _Pins(xy, pin_node, pin_offset, pin_gradient), i64(index)
+        net, first, last = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
+        if phase == 0:
+            store(parts, 12 * piece, _box(pins, first, last))
+            continue
+        box, mass, moment, own = splat(-np.inf), splat(0), splat(0), sharpness[net] * (f32(1) / smoothing[0])
+        for other in range(pieces[piece, 3], pieces[piece, 4]):
+            box = larger(box, load(parts, 12 * other))
+            if phase == 2:
+                mass, moment = mass + load(parts, 12 * other + 4), moment + load(parts, 12 * other + 8)
+        if phase == 1:
+            mass, moment = _moments(pins, first, last, box, own)
+            store(parts, 12 * piece + 4, mass)
+            store(parts, 12 * piece + 8, moment)
+        else:
+            _pull(pins, first, last, box, own, mass, moment, weight[net])
+            span[net] = total(box)
+
+
+def pieces_of_large_nets(net_start: Array, most_pins: int) -> Array:
+    """(pieces, 5): the net, the range of the piece's pins, and the range of the net's pieces."""
+    start, counts = cut_runs(net_start, most_pins)
+    net = np.repeat(np.arange(len(counts)), counts)
+    kept, first = np.flatnonzero(counts[net] > 1), starts(counts * (counts > 1))
+    columns = net[kept], start[kept], start[kept + 1], first[net[kept]], first[net[kept] + 1]
+    return np.column_stack(columns).astype(np.uint32)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from netlist_io.design import Array
-from netlist_io.geometry import starts
+from netlist_io.geometry import cut_runs, starts
 from placer_plugin.devices import Device
 from placer_plugin.looped.core import Hidden
 
@@ -18,15 +18,20 @@ class Relation:
 
     def __init__(self, source: Array, target: Array, count: int, device: Device) -> None:
         order, degree = np.argsort(target, kind="stable"), np.bincount(target, minlength=count)
-        self._sources = device.put(source[order].astype(np.int32))
-        self._starts = device.put(starts(degree))
-        self._shares = device.floats(1 / degree[target[order]])
+        start, merging = starts(degree), []
+        if degree.max(initial=0) > device.longest_sum:
+            start, pieces = cut_runs(start, device.longest_sum)
+            merging = [(np.arange(pieces.sum(), dtype=np.int32), starts(pieces), None)]
+        shares = (1 / degree[target[order]]).astype(np.float32)
+        self._sums = device.put(((source[order].astype(np.int32), start, shares), *merging))
 
     def __call__(self, values: Tensor) -> Tensor:
-        # embedding_bag is the fastest gather-and-sum that torch has, some three times a scatter's speed.
-        return functional.embedding_bag(
-            self._sources, values, self._starts, mode="sum", per_sample_weights=self._shares, include_last_offset=True
-        )
+        for sources, start, shares in self._sums:
+            # embedding_bag is the fastest gather-and-sum that torch has, some three times a scatter's speed.
+            values = functional.embedding_bag(
+                sources, values, start, mode="sum", per_sample_weights=shares, include_last_offset=True
+            )
+        return values
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from netlist_io.design import Array
 from netlist_io.geometry import starts
 from placer_plugin.devices import Device
 from placer_plugin.devices.cpu import Launch
-from placer_plugin.forces import density, descent, dials, poisson, senses
-from placer_plugin.forces.wirelength import wire_gradient
+from placer_plugin.forces import density, descent, dials, poisson, senses, wirelength
 from placer_plugin.looped.core import Hidden
 from placer_plugin.network.problem import Problem
 from placer_plugin.network.restart import room_left
@@ -80,21 +79,27 @@ class State:
     def _forces(self, problem: Problem, slopes: tuple[Tensor, ...]) -> list[Launch]:
         device, wiring, nets = self.device, problem.wiring, np.arange(len(problem.wiring.start))
         pin_node, pin_gradient = wiring.pin_node % (len(problem.size) + 1), torch.zeros_like(self.pin_offset)
-        work = wiring.start + _NET_COST * nets
+        wires = (
+            *(self.ahead, device.put(pin_node.astype(np.uint32)), self.pin_offset),
+            *(self.net_weight, self.sharpness, self.dials[dials.SMOOTHING :], pin_gradient, self.span),
+        )
+        work, most_pins = wiring.start + _NET_COST * nets, device.longest_sum
         shares = nets if device.is_gpu else np.searchsorted(work, np.linspace(0, work[-1], device.threads + 1))
-        netlist = (indices.astype(np.uint32) for indices in (shares, wiring.start, pin_node))
-        weighting = self.net_weight, self.sharpness, self.dials[dials.SMOOTHING :]
+        division = wiring.start.astype(np.uint32), shares.astype(np.uint32), most_pins
+        launches = [device.bind(wirelength.wire_gradient, *wires, *division)]
+        if np.diff(wiring.start).max(initial=0) > most_pins:
+            pieces = wirelength.pieces_of_large_nets(wiring.start, most_pins)
+            large = wirelength.wire_gradient_in_pieces, *wires, pieces, device.zeros(len(pieces), 3, 4)
+            launches += [device.bind(*large, phase) for phase in wirelength.PHASES]
         pin_start = starts(np.bincount(pin_node, minlength=self.cells)[: self.cells])
-        pins = pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient
-        return [
-            device.bind(wire_gradient, self.ahead, *netlist, self.pin_offset, *weighting, pin_gradient, self.span),
-            device.bind(
-                descent.gather,
-                *(self.ahead, self.footprint, self.scale, *slopes, *pins),
-                *(self.push_gate, self.mobile, self._filler_area, self.dials),
-                *(self.push, self.gradient, self.move),
-            ),
-        ]
+        gather = device.bind(
+            descent.gather,
+            *(self.ahead, self.footprint, self.scale, *slopes),
+            *(pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient),
+            *(self.push_gate, self.mobile, self._filler_area, self.dials),
+            *(self.push, self.gradient, self.move),
+        )
+        return [*launches, gather]
 
     def _descent(self, problem: Problem) -> list[Launch]:
         device, hierarchy, bind = self.device, problem.features.hierarchy, self.device.bind

@@ -15,6 +15,7 @@ class Shaped(devices.Device):
     """It has a GPU's fixed-point sums, Fourier transforms, small tiles and batches."""
 
     is_gpu = True
+    longest_sum = 16  # so that small designs have nets above it
 
     def __init__(self):
         super().__init__(threads=2)

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 import torch
 from torch_geometric.nn import SimpleConv
 
-from placer_plugin.devices import CPU
+from placer_plugin.devices import CPU, Device
 from placer_plugin.network.dehnn import DehnnLayer, Hypergraph
 
 CELLS, NETS, VIRTUAL = 30, 25, 6
@@ -30,7 +31,9 @@ def plain_layer(layer, hidden, inputs, context):
     return cell, net, update(layer.virtual, virtual, inputs[2], mean(cell, cells, cluster, VIRTUAL), tree)
 
 
-def test_values_and_gradients_agree_with_pytorch_geometric():
+@pytest.mark.parametrize("longest_sum", [1000, 2])
+def test_values_and_gradients_agree_with_pytorch_geometric(monkeypatch, longest_sum):
+    monkeypatch.setattr(Device, "longest_sum", longest_sum)
     torch.manual_seed(0)
     layer, context = DehnnLayer(8, (5, 3, 4), 2), torch.randn(2)
     hidden = tuple(torch.randn(rows, 8, requires_grad=True) for rows in (CELLS, NETS, VIRTUAL))
