@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 Quad = Any  # The annotation for a quad; numba infers the real type.
@@ -118,6 +119,22 @@ def point(_: Any, array: Any, row: Any) -> Any:
         return _shuffle(builder, pair, negated, [0, 1, 2, 3])
 
     return (QUAD(array, row), emit) if _is_packed(array) else None
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start loading a row of an (n, 2) array that will be needed soon. A GPU has other threads to run meanwhile."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if not builder.module.triple.startswith("nvptx"):
+            at = address(context, builder, signature, args, 2)
+            kind = ir.FunctionType(ir.VoidType(), [at.type, _LANE, _LANE, _LANE])
+            to_read, keep, data = _LANE(0), _LANE(3), _LANE(1)
+            builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [at, to_read, keep, data]
+            )
+
+    return (types.void(array, row), emit) if _is_packed(array) else None
 
 
 @intrinsic

@@ -1,6 +1,7 @@
 """The `placer-plugin` command: a thin shell around `placer_plugin.api`, which is imported only once it is needed."""
 
 import gc
+import os
 import sys
 
 import click
@@ -44,6 +45,8 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> None:
     # Torch and numba make half a million lasting objects. Sweeping them, then and at exit, costs half a second.
     gc.set_threshold(500_000)
+    # Torch then asks for huge pages. On millions of cells, faulting in small ones is a third of the network's passes.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     status = run()
     gc.freeze()
     sys.exit(status)

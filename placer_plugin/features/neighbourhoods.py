@@ -41,23 +41,40 @@ def _leader(leaders: Array, cell: int) -> int:
 
 
 @body
-def _count_cycles(found: Array, start: Array, target: Array, hop: Array, leaders: Array, cycles: Array) -> None:
-    """cycles[a, b] becomes the number of independent cycles among the cells from hop a to hop b."""
-    for lowest in range(HOPS + 1):
-        for cell in found:
-            leaders[cell] = cell
-        for cell in found:
-            if hop[cell] < lowest:
-                continue
+def _cycles_down(edges: Array, listed: Array, highest: int, leaders: Array, cycles: Array) -> None:
+    """Add the edges from the highest hop down. Each that joins what is joined already closes a cycle."""
+    closed = 0
+    for lowest in range(highest, -1, -1):
+        for k in range(listed[lowest]):
+            first, second = _leader(leaders, edges[lowest, k, 0]), _leader(leaders, edges[lowest, k, 1])
+            leaders[first] = second
+            closed += first == second
+        cycles[lowest, highest] = closed
+
+
+@body
+def _count_cycles(
+    found: Array, start: Array, target: Array, hop: Array, leaders: Array, edges: Array, listed: Array, cycles: Array
+) -> None:
+    """cycles[a, b] becomes the number of independent cycles among the cells from hop a to hop b.
+
+    `edges[a, :listed[a]]` is scratch, for the edges so far whose nearer end is at hop a.
+    """
+    done = 0
+    for highest in range(HOPS + 1):
+        listed[highest] = 0
+        while done < len(found) and hop[found[done]] == highest:
+            cell = found[done]
+            done += 1
             for edge in range(start[cell], start[cell + 1]):
                 other = target[edge]
-                # Each edge is taken once, at its end that is farther from the root.
-                if lowest <= hop[other] < hop[cell] or (hop[other] == hop[cell] and other < cell):
-                    first, second = _leader(leaders, cell), _leader(leaders, other)
-                    leaders[first] = second
-                    if first == second:
-                        for highest in range(hop[cell], HOPS + 1):
-                            cycles[lowest, highest] += 1
+                near = hop[other]
+                if 0 <= near < highest or (near == highest and other < cell):  # Each is taken once, at its far end.
+                    edges[near, listed[near], 0], edges[near, listed[near], 1] = cell, other
+                    listed[near] += 1
+        for cell in found[:done]:
+            leaders[cell] = cell
+        _cycles_down(edges, listed, highest, leaders, cycles)
 
 
 @threaded_kernel
@@ -74,10 +91,11 @@ def _survey(
     cycles: Array,
 ) -> None:
     for worker in prange(len(hop)):
+        edges, listed = np.empty((HOPS + 1, MOST_CELLS * HUB_DEGREE, 2), np.int32), np.zeros(HOPS + 1, np.int64)
         for root in range(i64(worker), len(counts), len(hop)):
             cells = found[worker, : _explore(root, start, target, hub, hop[worker], found[worker])]
             if len(cycles):
-                _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], cycles[root])
+                _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], edges, listed, cycles[root])
             for cell in cells:
                 counts[root, hop[worker, cell]] += 1
                 hop[worker, cell] = -1

@@ -9,52 +9,49 @@ from netlist_io.design import Array
 from netlist_io.jit import body, f32, i64, threaded_kernel, u32
 from placer_plugin.forces.density import field_on_node
 from placer_plugin.forces.dials import DENSITY_WEIGHT, FILLER_GATE, MOMENTUM, RATE, STIFFNESS
+from placer_plugin.forces.wirelength import look_ahead
 
 BLOCK = 256  # cells whose sums are taken together, so that totals do not depend on the thread count
 _ONE = f32(1)
 
 
-@body
-def _wire_pull(cell: int, pin_start: Array, pins: Array, pin_gradient: Array) -> tuple[float, float]:
-    x = y = f32(0)
-    for k in range(pin_start[cell], pin_start[cell + u32(1)]):
-        x, y = x + pin_gradient[pins[k], 0], y + pin_gradient[pins[k], 1]
-    return x, y
-
-
 @threaded_kernel
-def gather(
+def repel(
     xy: Array,
     footprint: Array,
     scale: Array,
     slope_x: Array,
     slope_y: Array,
-    pin_start: Array,
-    pins: Array,
-    pin_gradient: Array,
     push_gate: Array,
-    mobile: Array,
     filler_area: Array,
     dials: Array,
     push: Array,
-    gradient: Array,
     move: Array,
 ) -> None:
-    """Each cell's gradient, with its density part also in `push`. Fillers have no hierarchy and get their `move`."""
+    """The density part of each cell's gradient, as `push`. Fillers have no hierarchy and get their `move`."""
     cells = len(push)
     for index in prange(cells):
         cell = u32(index)
         push_x, push_y = field_on_node(xy, footprint, cell, scale, slope_x, slope_y)
-        pull_x, pull_y = _wire_pull(cell, pin_start, pins, pin_gradient)
         weight = dials[DENSITY_WEIGHT] * push_gate[cell]
         push[cell, 0], push[cell, 1] = weight * push_x, weight * push_y
-        gradient[cell, 0] = mobile[cell] * (pull_x + push[cell, 0])
-        gradient[cell, 1] = mobile[cell] * (pull_y + push[cell, 1])
     for index in prange(len(filler_area)):
         filler = u32(cells + i64(index))
         push_x, push_y = field_on_node(xy, footprint, filler, scale, slope_x, slope_y)
         rate = dials[FILLER_GATE] * dials[DENSITY_WEIGHT] / filler_area[index] / (_ONE + dials[STIFFNESS])
         move[filler, 0], move[filler, 1] = rate * push_x, rate * push_y
+
+
+@threaded_kernel
+def gather(pin_start: Array, pins: Array, pin_gradient: Array, push: Array, mobile: Array, gradient: Array) -> None:
+    """Each cell's gradient: its pins' and its push. In one loop with `repel`, both would wait on memory for longer."""
+    for index in prange(len(push)):
+        cell = u32(index)
+        x = y = f32(0)
+        for k in range(pin_start[cell], pin_start[cell + u32(1)]):
+            look_ahead(pin_gradient, pins, k)
+            x, y = x + pin_gradient[pins[k], 0], y + pin_gradient[pins[k], 1]
+        gradient[cell, 0], gradient[cell, 1] = mobile[cell] * (x + push[cell, 0]), mobile[cell] * (y + push[cell, 1])
 
 
 @body

@@ -10,10 +10,11 @@ from numba import prange
 
 from netlist_io.design import Array
 from netlist_io.geometry import cut_runs, starts
-from netlist_io.jit import body, f32, i64, threaded_kernel, u32
-from placer_plugin.quad import Quad, lane, larger, load, point, splat, store, total
+from netlist_io.jit import body, f32, i64, threaded_kernel, u32, u64
+from placer_plugin.quad import Quad, lane, larger, load, point, prefetch, splat, store, total
 
 PHASES = range(3)
+_LOOK_AHEAD = 64  # pins
 
 
 class _Pins(NamedTuple):
@@ -21,6 +22,12 @@ class _Pins(NamedTuple):
     node: Array
     offset: Array
     gradient: Array
+
+
+@body
+def look_ahead(pairs: Array, rows: Array, k: int) -> None:
+    """For a loop that reads `pairs[rows[k]]` in order of `k`. In a large design most of those miss the cache."""
+    prefetch(pairs, rows[min(u64(k) + u64(_LOOK_AHEAD), u64(len(rows) - 1))])
 
 
 @body
@@ -36,6 +43,7 @@ def _decay(z: Quad) -> Quad:
 def _box(pins: _Pins, first: int, last: int) -> Quad:
     box = splat(-np.inf)
     for pin in range(first, last):
+        look_ahead(pins.xy, pins.node, pin)
         box = larger(box, point(pins.xy, pins.node[pin]) + point(pins.offset, pin))
     return box
 

@@ -99,11 +99,15 @@ class Problem:
     def corners(self, centres: Array) -> Array:
         """From the movable cells' centres here to all cells' corners in the design."""
         design = self.features.design
-        xy = design.given.xy.copy()
-        size, bounds = design.size[self.cells], design.bounds(self.cells)
-        corners = centres.astype(float) * self.unit + design.core[:2] - size / 2
-        xy[self.cells] = np.clip(corners, bounds[:, :2], bounds[:, 2:] - size)  # Single precision may overstep.
+        xy, (half, lowest, highest) = design.given.xy.copy(), self._half_size_and_corner_bounds
+        corners = centres.astype(float) * self.unit + design.core[:2] - half
+        xy[self.cells] = np.clip(corners, lowest, highest)  # Single precision may overstep.
         return xy
+
+    @cached_property
+    def _half_size_and_corner_bounds(self) -> tuple[Array, Array, Array]:
+        size, bounds = self.features.design.size[self.cells], self.features.design.bounds(self.cells)
+        return size / 2, bounds[:, :2].copy(), bounds[:, 2:] - size
 
     def centres(self, corners: Array) -> Array:
         design = self.features.design

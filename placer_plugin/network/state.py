@@ -5,7 +5,6 @@ All of it lives in tensors that are allocated once. The kernels work on views of
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from netlist_io.design import Array
 from netlist_io.geometry import starts
@@ -49,21 +48,21 @@ class State:
         self.pin_offset, self.inertia = floats(wiring.pin_offset), floats(problem.inertia)
         self._filler_area = floats(problem.size[cells:].prod(1))
 
-        resources, rows, columns = problem.capacity.shape
-        slopes = zeros(2, resources, rows + density.PAD_ROWS, columns + density.PAD_COLUMNS).unbind()
         #: The launches of one step, in order.
-        self.launches = self._field(problem, slopes) + self._forces(problem, slopes) + self._descent(problem)
+        self.launches = self._field(problem) + self._wires(problem) + self._descent(problem)
         found = self.density, self.push, self.gradient, zeros(nodes, 2), self.inertia, self.span
         self.sense = device.bind(senses.sense, self.ahead, self.footprint, self.scale, *found, *readings)
 
-    def _field(self, problem: Problem, slopes: tuple[Tensor, ...]) -> list[Launch]:
-        device, (_, rows, columns), bodies = self.device, problem.capacity.shape, len(problem.size)
+    def _field(self, problem: Problem) -> list[Launch]:
+        device, (resources, rows, columns), bodies = self.device, problem.capacity.shape, len(problem.size)
         if device.is_gpu:
             tally, grids, shares, runs = torch.int64, 1, bodies, -(-columns // _COLUMNS_PER_GPU_THREAD)
         else:
             tally, grids, runs = torch.float32, min(device.threads, _MOST_LAYERS), 1
             shares = grids
-        layers, charge = device.zeros(grids, *slopes[0].shape, dtype=tally), torch.zeros_like(self.density)
+        padded = resources, rows + density.PAD_ROWS, columns + density.PAD_COLUMNS
+        layers, slopes = device.zeros(grids, *padded, dtype=tally), device.zeros(2, *padded).unbind()
+        charge, gates = torch.zeros_like(self.density), (self.push_gate, self._filler_area, self.dials)
         excess, unused = device.zeros(2, rows, dtype=tally).unbind()
         shapes = self.ahead, self.footprint
         return [
@@ -74,9 +73,10 @@ class State:
             poisson.solver(device, charge, problem.pitch),
             device.bind(density.differentiate, charge, self.scale, runs, *slopes),
             device.bind(dials.set_weights, self.dials, excess),
+            device.bind(descent.repel, *shapes, self.scale, *slopes, *gates, self.push, self.move),
         ]
 
-    def _forces(self, problem: Problem, slopes: tuple[Tensor, ...]) -> list[Launch]:
+    def _wires(self, problem: Problem) -> list[Launch]:
         device, wiring, nets = self.device, problem.wiring, np.arange(len(problem.wiring.start))
         pin_node, pin_gradient = wiring.pin_node % (len(problem.size) + 1), torch.zeros_like(self.pin_offset)
         wires = (
@@ -92,14 +92,8 @@ class State:
             large = wirelength.wire_gradient_in_pieces, *wires, pieces, device.zeros(len(pieces), 3, 4)
             launches += [device.bind(*large, phase) for phase in wirelength.PHASES]
         pin_start = starts(np.bincount(pin_node, minlength=self.cells)[: self.cells])
-        gather = device.bind(
-            descent.gather,
-            *(self.ahead, self.footprint, self.scale, *slopes),
-            *(pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient),
-            *(self.push_gate, self.mobile, self._filler_area, self.dials),
-            *(self.push, self.gradient, self.move),
-        )
-        return [*launches, gather]
+        pins = pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient
+        return [*launches, device.bind(descent.gather, *pins, self.push, self.mobile, self.gradient)]
 
     def _descent(self, problem: Problem) -> list[Launch]:
         device, hierarchy, bind = self.device, problem.features.hierarchy, self.device.bind

@@ -47,6 +47,7 @@ _IN_PYTHON = {
     quad.load: lambda array, index: _flat(array)[index : index + 4].copy(),
     quad.store: _store,
     quad.point: lambda array, row: np.float32([array[row, 0], array[row, 1], -array[row, 0], -array[row, 1]]),
+    quad.prefetch: lambda array, row: array[row],
     quad.where_at_least: lambda a, b, then, otherwise: np.where(a >= b, then, otherwise),
     quad.larger: np.maximum,
     quad.smaller: np.minimum,

@@ -32,8 +32,8 @@ def test_gather_adds_pins_to_the_gated_field():
     settings, (push, gradient), move = np.zeros(dials.COUNT, "f"), np.zeros((2, 2, 2), "f"), np.zeros((3, 2), "f")
     settings[[dials.DENSITY_WEIGHT, dials.FILLER_GATE, dials.STIFFNESS]] = 10, 3, 4
     pins = np.uint32([0, 2, 3]), np.uint32([2, 0, 1]), np.float32([[1, 2], [3, 4], [5, 6]])
-    gates = np.float32([0.5, 1]), np.float32([1, 0]), np.float32([2])
-    descent.gather(xy, footprint, np.ones(2, "f"), *slopes, *pins, *gates, settings, push, gradient, move)
+    descent.repel(xy, footprint, np.ones(2, "f"), *slopes, np.float32([0.5, 1]), np.float32([2]), settings, push, move)
+    descent.gather(*pins, push, np.float32([1, 0]), gradient)
     assert gradient.tolist() == [[10 + 6, -20 + 8], [0, 0]]
     np.testing.assert_allclose(move[2], [6, -12], rtol=1e-6)
 
