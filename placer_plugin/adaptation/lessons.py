@@ -5,10 +5,10 @@ import numpy as np
 from netlist_io import InputError
 from placer_plugin.adaptation.budget import fresh_run_seconds
 from placer_plugin.adaptation.family import Member, example_of
+from placer_plugin.devices import CPU
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.pacing import PRETRAINING_LOOPS
 from placer_plugin.options import Options
-from placer_plugin.threads import limited_to
 from placer_plugin.training.pieces import cut_pieces
 from placer_plugin.training.trials import Example, Trial
 
@@ -34,7 +34,7 @@ def lessons(
             examples.append(whole)
             continue
         if whole.reference is None:
-            with limited_to(1):
+            with CPU.in_use():
                 trial = Trial(whole, base.architecture, options.seed)
                 layout = trial.legalize(trial.run(base, PRETRAINING_LOOPS, options.seed).xy, options.seed)
         elif np.isnan(whole.reference[~whole.design.fixed]).any():

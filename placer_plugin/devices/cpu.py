@@ -25,6 +25,23 @@ def _each(convert: Callable[[Any], Any], kind: type, value: Any) -> Any:
     return convert(value) if isinstance(value, kind) else value
 
 
+@contextmanager
+def _torchs_own_defaults() -> Iterator[None]:
+    """Set aside the modes of a PyTorch program that calls us."""
+    dtype, elsewhere = torch.get_default_dtype(), torch.get_default_device().type != "cpu"
+    torch.set_default_dtype(torch.float32)
+    try:
+        with (
+            torch.inference_mode(False),  # This also turns gradients on.
+            torch.autocast("cpu", enabled=False),
+            torch.autocast("cuda", enabled=False),
+            torch.device("cpu") if elsewhere else nullcontext(),  # It slows every operation a little.
+        ):
+            yield
+    finally:
+        torch.set_default_dtype(dtype)
+
+
 class Device:
     is_gpu = False  # A GPU wants its work in very many small parts, and a kernel's loops do not wait for each other.
 
@@ -39,7 +56,7 @@ class Device:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """All work on the device is done inside this."""
-        with limited_to(self.threads):
+        with limited_to(self.threads), _torchs_own_defaults():
             yield
 
     def queue(self, number: int) -> AbstractContextManager[Any]:

@@ -36,6 +36,12 @@ class Features:
         return build_hierarchy(self.design, self.seed)
 
     @cached_property
+    def near_order(self) -> Array:
+        """All cells, with connected ones close together."""
+        fixed = np.flatnonzero(self.design.fixed)
+        return fixed if len(fixed) == self.design.cells else np.append(self.hierarchy.cells, fixed)
+
+    @cached_property
     def is_driver(self) -> Array:
         """(pins,) bool. Each net's driver is its first output pin or, as files often mark none, its first pin."""
         design = self.design
@@ -85,11 +91,13 @@ def _cell_degree(features: Features) -> Array:
 
 
 def _hops(features: Features) -> Array:
-    return np.log1p(np.hstack([neighbourhoods.survey(edges, False)[0] for edges in features.directed_edges()]))
+    return np.log1p(
+        np.hstack([neighbourhoods.survey(edges, False, features.near_order)[0] for edges in features.directed_edges()])
+    )
 
 
 def _persistence(features: Features) -> Array:
-    diagrams = (neighbourhoods.survey(edges, True)[1] for edges in features.directed_edges())
+    diagrams = (neighbourhoods.survey(edges, True, features.near_order)[1] for edges in features.directed_edges())
     return np.log1p(np.hstack([neighbourhoods.persistence_images(diagram) for diagram in diagrams]))
 
 

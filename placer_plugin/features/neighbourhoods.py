@@ -84,6 +84,7 @@ def _survey(
     both_start: Array,
     both_target: Array,
     hub: Array,
+    order: Array,
     hop: Array,
     leaders: Array,
     found: Array,
@@ -92,7 +93,7 @@ def _survey(
 ) -> None:
     for worker in prange(len(hop)):
         edges, listed = np.empty((HOPS + 1, MOST_CELLS * HUB_DEGREE, 2), np.int32), np.zeros(HOPS + 1, np.int64)
-        for root in range(i64(worker), len(counts), len(hop)):
+        for root in order[i64(worker) :: len(hop)]:
             cells = found[worker, : _explore(root, start, target, hub, hop[worker], found[worker])]
             if len(cycles):
                 _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], edges, listed, cycles[root])
@@ -101,10 +102,11 @@ def _survey(
                 hop[worker, cell] = -1
 
 
-def survey(edges: sparse.csr_array, with_cycles: bool) -> tuple[Array, Array]:
+def survey(edges: sparse.csr_array, with_cycles: bool, order: Array) -> tuple[Array, Array]:
     """Along `edges`: the (cells, HOPS) cell counts, and the diagram of one-dimensional extended persistence.
 
-    diagram[cell, a, b] counts the cycles that reach from hop a to hop b.
+    diagram[cell, a, b] counts the cycles that reach from hop a to hop b. The cells are taken in `order`, which is
+    fastest if neighbours follow each other.
     """
     cells, workers = edges.shape[0], get_num_threads()
     both = (edges + edges.T).tocsr()
@@ -112,7 +114,7 @@ def survey(edges: sparse.csr_array, with_cycles: bool) -> tuple[Array, Array]:
     cycles = np.zeros((cells if with_cycles else 0, HOPS + 1, HOPS + 1), np.int32)
     arrays = (a.astype(np.int32) for a in (edges.indptr, edges.indices, both.indptr, both.indices))
     scratch = (np.full((workers, length), -1, np.int32) for length in (cells, cells, MOST_CELLS))
-    _survey(*arrays, np.diff(both.indptr) >= HUB_DEGREE, *scratch, counts, cycles)
+    _survey(*arrays, np.diff(both.indptr) >= HUB_DEGREE, order, *scratch, counts, cycles)
     # The cycles within [a, b] are the diagram's points inside that interval, so differences give the points.
     return counts[:, 1:], -np.diff(np.diff(cycles, axis=2, prepend=0), axis=1, append=0)
 

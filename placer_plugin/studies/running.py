@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from netlist_io import InputError, files
+from placer_plugin.devices import CPU
 from placer_plugin.studies.catalogue import Experiment, catalogue
 from placer_plugin.studies.presets import PRESETS, Preset
 from placer_plugin.studies.synthetic import Row
-from placer_plugin.threads import limited_to, usable
+from placer_plugin.threads import usable
 from placer_plugin.training.workers import worker_pool
 
 FORMAT_VERSION = 1
@@ -24,7 +25,7 @@ def _rows(folder: Path, preset: Preset, workers: int, experiment: Experiment, se
     key = hashlib.sha256(repr((FORMAT_VERSION, experiment, preset, seed)).encode()).hexdigest()
     path = folder / f"{key[:16]}.json"
     if not path.exists():
-        with limited_to(1):
+        with CPU.in_use():
             rows = [row | {"seed": seed} for row in experiment.run(preset, seed, workers)]
         files.write_atomically(path, json.dumps(rows).encode())
     try:

@@ -40,7 +40,7 @@ def weights_of(network: PlacementNetwork) -> Array:
 
 
 def set_weights(network: PlacementNetwork, weights: Array) -> PlacementNetwork:
-    vector_to_parameters(torch.tensor(weights, dtype=torch.float32), network.parameters())
+    vector_to_parameters(torch.from_numpy(weights.astype(np.float32)), network.parameters())
     return network
 
 

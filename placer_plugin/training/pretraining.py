@@ -8,13 +8,12 @@ from pathlib import Path
 from netlist_io.design import Design
 from netlist_io.errors import InputError
 from netlist_io.files import check_writable
-from placer_plugin.devices import choose_device
+from placer_plugin.devices import Device, choose_device
 from placer_plugin.generators import generate_asic
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.pacing import PRETRAINING_LOOPS
 from placer_plugin.network.weights import load_model_and_notes, save_model
 from placer_plugin.options import Options
-from placer_plugin.threads import limited_to
 from placer_plugin.training.alignment import align
 from placer_plugin.training.crew import crew_for
 from placer_plugin.training.evolution import Search, evolve
@@ -51,10 +50,11 @@ def pretrain(
     trained_on = [f"{design.name} ({design.cells} cells)" for design in designs]
     run = hashlib.sha256(repr((recipe, trained_on, seed)).encode()).hexdigest()
     checkpoint = out.with_name(f"{out.name}.{run[:8]}.checkpoint")
-    network, notes = PlacementNetwork(recipe.architecture, seed), {"stage": 0, "done": 0}
-    if checkpoint.exists():
-        network, notes = load_model_and_notes(checkpoint)
-    with limited_to(device.threads), crew_for(examples, device.threads, options.device) as crew:
+    # Trial runs are on the crew's device. The weights stay on the CPU, where the few gradient steps are taken.
+    with Device(device.threads).in_use(), crew_for(examples, device.threads, options.device) as crew:
+        network, notes = PlacementNetwork(recipe.architecture, seed), {"stage": 0, "done": 0}
+        if checkpoint.exists():
+            network, notes = load_model_and_notes(checkpoint)
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
             rounds: Iterator[int]

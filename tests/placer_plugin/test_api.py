@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numba
@@ -96,6 +97,38 @@ def test_a_call_prints_nothing_and_leaves_global_state_alone(mixed, capfd):
     assert state() == before
     assert capfd.readouterr() == ("", "")
     assert dict(stages) == {"network": pytest.approx(1), "refine": 1}
+
+
+@contextmanager
+def in_double_precision():
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [
+        in_double_precision,
+        torch.no_grad,
+        torch.inference_mode,
+        lambda: torch.autocast("cpu"),
+        lambda: torch.device("meta"),
+    ],
+)
+def test_the_callers_torch_modes_change_nothing(mixed, save, tmp_path, mode):
+    recipe = save("recipe.toml", 'generated = [{ cells = 100 }]\n[[stage]]\nmethod = "align"\nrounds = 1\n')
+
+    def outcome():
+        placer_plugin.pretrain(tmp_path / "model", recipe=recipe, threads=1)
+        return (tmp_path / "model").read_bytes(), placer_plugin.place(mixed, loops=4, stage="global").report["hpwl"]
+
+    expected = outcome()
+    with mode():
+        assert outcome() == expected
 
 
 @pytest.mark.parametrize("option", [{"stage": "all"}, {"density": 0}, {"loops": 0}, {"seed": -1}, {"threads": 1.5}])

@@ -72,13 +72,13 @@ def random_edges():
 
 def test_hop_counts_agree_with_shortest_paths():
     distance = csgraph.shortest_path(random_edges(), unweighted=True)
-    counts, _ = neighbourhoods.survey(random_edges(), with_cycles=False)
+    counts, _ = neighbourhoods.survey(random_edges(), False, np.arange(60)[::-1])
     assert counts.tolist() == [[(row == hop).sum() for hop in range(1, 7)] for row in distance]
 
 
 def test_the_diagram_holds_the_cycles_of_every_band_of_hops():
     edges = random_edges()
-    both, (_, diagram) = (edges + edges.T).toarray(), neighbourhoods.survey(edges, with_cycles=True)
+    both, (_, diagram) = (edges + edges.T).toarray(), neighbourhoods.survey(edges, True, np.arange(60))
     assert diagram.min() == 0 < diagram.max()
     for root, distance in enumerate(csgraph.shortest_path(edges, unweighted=True)):
         for low, high in zip(*np.triu_indices(7), strict=True):
@@ -90,5 +90,5 @@ def test_the_diagram_holds_the_cycles_of_every_band_of_hops():
 
 def test_a_hub_is_in_nobody_elses_neighbourhood():
     design = make_design([(1, 1)] * 152, grid(20, 20), [[0, 1], range(1, 152)])
-    counts, _ = neighbourhoods.survey(Features(design).directed_edges()[0], with_cycles=False)
+    counts, _ = neighbourhoods.survey(Features(design).directed_edges()[0], False, np.arange(152))
     assert counts[:2, 0].tolist() == [0, 150]
