@@ -23,6 +23,20 @@ def ragged_range(counts: Array) -> tuple[Array, Array]:
     return run, np.arange(len(run)) - starts(counts)[run]
 
 
+@kernel
+def _sort_by_counting(keys: Array, next_place: Array, order: Array) -> None:
+    for k, key in enumerate(keys):
+        order[next_place[key]] = k
+        next_place[key] += 1
+
+
+def grouped(keys: Array, count: int) -> tuple[Array, Array]:
+    """A stable order of keys from 0 to `count - 1`, and where each key's run starts. It is faster than sorting."""
+    start, order = starts(np.bincount(keys, minlength=count)), np.empty(len(keys), np.int32)
+    _sort_by_counting(np.ascontiguousarray(keys, np.int32), start.copy(), order)
+    return order, start
+
+
 def cut_runs(start: Array, longest: int) -> tuple[Array, Array]:
     """Cut consecutive runs into pieces. Returns where the pieces start, and how many each run has."""
     pieces = -(-np.diff(start) // longest)

@@ -1,6 +1,6 @@
 """The stages of a placement, in order: features, looped network, legalization, refinement."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -114,7 +114,8 @@ class _Stages:
     def _length(self, attempt: _Attempt) -> float:
         return weighted_length(self.design, attempt.backend.finish(attempt.placement, self.options.stage))
 
-    def _attempts(self, numbers: range, count: int) -> Iterator[_Attempt | PlacementError]:
+    def _attempts(self, numbers: range, count: int) -> list[_Attempt | PlacementError]:
+        """Those of the `count` starts, as one batch."""
         backends = [backend_for(self.design) for _ in numbers]
 
         def progress(share: float) -> None:
@@ -126,15 +127,16 @@ class _Stages:
         ]
         with timed(self.seconds, "network"):
             ends = run_batch(runs, self.device)
-        for backend, end in zip(backends, ends, strict=True):
-            try:
-                if isinstance(end, PlacementError):
-                    raise end
-                with timed(self.seconds, "legalize"):
-                    placement = backend.legalize(end.xy, self.options.stage)
-                yield _Attempt(backend, end, placement)
-            except PlacementError as error:
-                yield error
+        return list(map(self._legalized, backends, ends))
+
+    def _legalized(self, backend: Backend, end: GlobalPlacement | PlacementError) -> _Attempt | PlacementError:
+        if isinstance(end, PlacementError):
+            return end
+        try:
+            with timed(self.seconds, "legalize"):
+                return _Attempt(backend, end, backend.legalize(end.xy, self.options.stage))
+        except PlacementError as error:
+            return error
 
     def _looping(self, backend: Backend, k: int, progress: Callable[[float], None] | None) -> Looping:
         def settle_macros(xy: Array, settled: Array) -> Array:

@@ -76,7 +76,14 @@ def _array(name: str, tensor: Tensor, length: int | None, *width: int, used: Arr
     _require(shape == expected, f"{name} has shape {shape}; it must be {expected}")
     values = tensor.detach().to("cpu", torch.float64, copy=True).contiguous().numpy()
     _require((abs(values[used]) < MAX_LENGTH).all(), f"{name} holds NaN, or a value beyond {MAX_LENGTH:g}; correct it")
-    return values
+    return _as_typed(values) if tensor.dtype == torch.float32 else values
+
+
+def _as_typed(values: Array) -> Array:
+    """The short decimals that single precision stands for. Otherwise rows would overlap, and cells overhang sites."""
+    scale = 10 ** (6 - np.floor(np.log10(np.nan_to_num(abs(values)).clip(1e-9, 1e6))))
+    decimal = np.rint(values * scale) / scale
+    return np.where(decimal.astype(np.float32) == values, decimal, values)
 
 
 def _indices(name: str, tensor: Tensor, length: int | None, end: int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from netlist_io.design import Array, Design
-from netlist_io.geometry import starts
+from netlist_io.geometry import grouped, starts
 from netlist_io.jit import kernel
 
 _LARGEST_BINDING_NET = 30  # A net with more members says little about which of them belong together.
@@ -139,7 +139,7 @@ def _with_siblings_together(cells: Array, levels: list[Level]) -> Hierarchy:
     rank, ordered = np.zeros(1, np.int32), []
     for level in reversed(levels):
         parent = rank[level.parent]
-        order = np.argsort(parent, kind="stable")
+        order = grouped(parent, len(rank))[0]
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
         links = sparse.csr_array((level.links.data, rank[level.links.indices], level.links.indptr), level.links.shape)

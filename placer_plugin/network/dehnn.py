@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from netlist_io.design import Array
-from netlist_io.geometry import cut_runs, starts
+from netlist_io.geometry import cut_runs, grouped, starts
 from placer_plugin.devices import Device
 from placer_plugin.looped.core import Hidden
 
@@ -17,8 +17,8 @@ class Relation:
     """For each of `count` targets, the mean of its sources; zero if it has none."""
 
     def __init__(self, source: Array, target: Array, count: int, device: Device) -> None:
-        order, degree = np.argsort(target, kind="stable"), np.bincount(target, minlength=count)
-        start, merging = starts(degree), []
+        order, start = grouped(target, count)
+        degree, merging = np.diff(start), []
         if degree.max(initial=0) > device.longest_sum:
             start, pieces = cut_runs(start, device.longest_sum)
             merging = [(np.arange(pieces.sum(), dtype=np.int32), starts(pieces), None)]

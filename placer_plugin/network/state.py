@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from netlist_io.design import Array
-from netlist_io.geometry import starts
+from netlist_io.geometry import grouped, starts
 from placer_plugin.devices import Device
 from placer_plugin.devices.cpu import Launch
 from placer_plugin.forces import density, descent, dials, poisson, senses, wirelength
@@ -91,8 +91,8 @@ class State:
             pieces = wirelength.pieces_of_large_nets(wiring.start, most_pins)
             large = wirelength.wire_gradient_in_pieces, *wires, pieces, device.zeros(len(pieces), 3, 4)
             launches += [device.bind(*large, phase) for phase in wirelength.PHASES]
-        pin_start = starts(np.bincount(pin_node, minlength=self.cells)[: self.cells])
-        pins = pin_start.astype(np.uint32), np.argsort(pin_node, kind="stable").astype(np.uint32), pin_gradient
+        by_node, pin_start = grouped(pin_node, len(problem.size) + 1)
+        pins = pin_start.astype(np.uint32), by_node.astype(np.uint32), pin_gradient
         return [*launches, device.bind(descent.gather, *pins, self.push, self.mobile, self.gradient)]
 
     def _descent(self, problem: Problem) -> list[Launch]:

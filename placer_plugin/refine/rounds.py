@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.design import NONE, Array
-from netlist_io.geometry import starts
+from netlist_io.geometry import grouped
 from netlist_io.jit import body, f32, i64, u64
 
 _MOVES_PER_ROUND = 25  # for each cell
@@ -40,8 +40,7 @@ def plan_round(
     windows: Array, cells: Array, tile: Array, all_cells: int, temperatures: Array, random: np.random.Generator
 ) -> Round:
     """`tile` is the window of each of the `cells`, which keep their order within it."""
-    order = np.argsort(tile.astype(np.min_scalar_type(len(windows))), kind="stable")  # Short integers sort fastest.
-    index, first = np.full(all_cells, NONE, np.int32), starts(np.bincount(tile, minlength=len(windows)))
+    (order, first), index = grouped(tile, len(windows)), np.full(all_cells, NONE, np.int32)
     index[cells[order]] = np.arange(len(cells))
     seeds, taken = random.integers(2**62, size=len(windows)), np.zeros(1, np.int64)
     return Round(windows, first, cells[order].astype(np.uint32), index, seeds, temperatures, _EXPONENTIAL, taken)

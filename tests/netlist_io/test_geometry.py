@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netlist_io.geometry import carve, overlapping_others, overlaps, uncovered
+from netlist_io.geometry import carve, grouped, overlapping_others, overlaps, uncovered
 from netlist_io.sites import disjoint_rows, free_segments
 from tests.designs import make_rows
 
@@ -45,3 +45,10 @@ def test_an_obstacle_takes_every_site_that_it_touches():
 
 def test_of_overlapping_rows_the_lower_is_kept():
     assert disjoint_rows(make_rows([(0, y, 5, 1, 9) for y in (8, 4, 0, 13)])).y.tolist() == [0, 8, 13]
+
+
+def test_grouping_is_a_stable_sort():
+    keys = np.random.default_rng(0).integers(20, size=100)
+    order, start = grouped(keys, 25)
+    assert order.tolist() == np.argsort(keys, kind="stable").tolist()
+    assert start.tolist() == [(keys < key).sum() for key in range(26)]

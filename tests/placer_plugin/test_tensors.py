@@ -27,6 +27,15 @@ def test_pins_may_come_in_any_order_and_without_offsets(mixed):
     assert report["hpwl"] == pytest.approx(spans.sum())
 
 
+def test_fractions_in_single_precision_still_fill_the_rows():
+    rows = torch.tensor([[0.1, round(140.14 + 1.4 * k, 2), 1.4, 0.19, 300] for k in range(8)])
+    size, none = torch.tensor([[28.5, 1.4]] * 16), torch.zeros(0)
+    xy, _ = placer_plugin.place_tensors(
+        size=size, xy=size, fixed=torch.zeros(16), pin_cell=none, pin_net=none, rows=rows
+    )
+    assert sorted(xy.tolist()) == [[x, round(140.14 + 1.4 * k, 2)] for x in (0.1, 28.6) for k in range(8)]
+
+
 @pytest.mark.parametrize(
     ("name", "spoil", "message"),
     [
