@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from netlist_io.design import FLIPPED, MIRRORED, TOLERANCE, Array, Design, Placement, Rows, turn
+from netlist_io.netlist import distinct
 from netlist_io.sites import row_under, sites_needed
 from placer_plugin.devices import Device
 from placer_plugin.legalize import zones_around_macros
@@ -154,13 +155,11 @@ class _Annealer:
         lane, column = np.divmod(self._key, LANE)
         extent = np.array([len(self._lane_xy), (self._segments[0] % LANE + self._segments[1]).max()])
         shift = random.integers(self._tile) * (extent > self._tile) // self._bin_size * self._bin_size
-        across, left = np.divmod(column + shift[1], self._tile[1])
-        tile = (lane + shift[0]) // self._tile[0] * (across.max() + 1) + across
-        cells = np.bincount(tile)
-        tiles = np.argsort(-cells, kind="stable")
-        corner = np.column_stack(np.divmod(tiles[: np.count_nonzero(cells)], across.max() + 1)) * self._tile - shift
+        up, (across, left) = (lane + shift[0]) // self._tile[0], np.divmod(column + shift[1], self._tile[1])
+        example, tile = distinct(up, across)
+        fullest = np.argsort(-np.bincount(tile), kind="stable")
+        corner = np.column_stack([up[example], across[example]])[fullest] * self._tile - shift
         low, high = np.maximum(corner, 0), np.minimum(corner + self._tile, extent)
         windows, inside = np.column_stack([low, high - low])[:, [0, 2, 1, 3]], left + self._width <= self._tile[1]
-        return plan_round(
-            windows, self.cells[inside], np.argsort(tiles)[tile[inside]], len(self._xy), temperatures, random
-        )
+        window = np.argsort(fullest)[tile[inside]]
+        return plan_round(windows, self.cells[inside], window, len(self._xy), temperatures, random)

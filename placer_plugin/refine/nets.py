@@ -90,11 +90,12 @@ def own_nets(space: TileNets, k: int) -> TileNets:
 
 
 @body
-def _has_net(own: TileNets, cell: int, net: int) -> bool:
-    found = False
-    for link in range(own.link_start[cell], own.next_link[cell]):
-        found |= own.net[own.links[link, 0]] == net
-    return found
+def _is_first_on(nets: Nets, net: int, round_: Round, listed: int, tile: int) -> bool:
+    """Whether none of the tile's cells that are listed before that place is on the net."""
+    pin = i64(nets.start[net])
+    while pin < nets.start[net + 1] and not round_.first[tile] <= round_.listed_at[nets.pin_cell[pin]] < listed:
+        pin += 1
+    return pin == nets.start[net + 1]
 
 
 @body
@@ -131,7 +132,7 @@ def cut_nets(own: TileNets, nets: Nets, xy: Array, facing: Array, round_: Round,
         own.link_start[k + 1] = own.link_start[k] + nets.cell_start[cells[k] + 1] - nets.cell_start[cells[k]]
     for k in range(len(cells)):
         for at in range(nets.cell_start[cells[k]], nets.cell_start[cells[k] + 1]):
-            if not _has_net(own, k, nets.cell_nets[at]):
+            if _is_first_on(nets, nets.cell_nets[at], round_, round_.first[tile] + k, tile):
                 _add_net(own, count, nets.cell_nets[at], nets, xy, facing, round_, tile)
                 count += 1
         for link in range(own.link_start[k], own.link_start[k + 1]):

@@ -50,14 +50,13 @@ class _Bench:
     def __init__(self, examples: Sequence[Example], device: str) -> None:
         self._device = choose_device(device, threads=1)
         ready = max(_CACHED_CELLS * len(examples) // sum(example.design.cells for example in examples), 1)
-        self._trial = lru_cache(ready)(
-            lambda k, architecture, seed: Trial(examples[k], architecture, seed, self._device)
-        )
+        self._trial = lru_cache(ready)(lambda k, *how: Trial(examples[k], *how))
 
     def measure(self, run: Run) -> Outcome:
         with self._device.in_use():
             network = set_weights(PlacementNetwork(run.architecture), run.weights).to(self._device.torch)
-            return self._trial(run.example, run.architecture, run.hierarchy).measure(network, run.loops, run.seed)
+            trial = self._trial(run.example, run.architecture, run.hierarchy, self._device)
+            return trial.measure(network, run.loops, run.seed)
 
 
 _bench: _Bench  # in a worker process
