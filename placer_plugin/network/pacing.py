@@ -34,6 +34,7 @@ _FRICTION, _COARSE_STEP = 0.05, 0.5
 _MACRO_WAVES = (0.008, 0.3, 0.5), (0, 0.16, 0.68)
 _SLOWEST_PACE, _FALL_THAT_HALVES_PACE = 0.3, 0.002
 _RESTART_PROGRESS, _RESTART_DENSITY_WEIGHT = 0.65, 1.5
+_MOST_PLANNED_LOOPS = 56  # More gain next to nothing, even on millions of cells.
 _LONGEST_RUN = 3  # times the plan
 
 
@@ -43,7 +44,7 @@ def size_of(problem: Problem) -> int:
 
 
 def planned_loops(size: int) -> int:
-    return max(round(22 * (size / 1e4) ** DEPTH_GROWTH), 20)
+    return min(max(round(22 * (size / 1e4) ** DEPTH_GROWTH), 20), _MOST_PLANNED_LOOPS)
 
 
 def scaled(loops: int, factor: float) -> int:
