@@ -19,7 +19,7 @@ def usable(threads: int | None) -> int:
 
 
 @contextmanager
-def limited_to(threads: int | None) -> Iterator[int]:
+def limited_to(threads: int | None) -> Iterator[None]:
     """Run numba and torch on `threads`, or on the usable cores, and put the caller's settings back afterwards."""
     threads = usable(threads)
     torch_threads, numba_threads = torch.get_num_threads(), numba.get_num_threads()
@@ -28,7 +28,7 @@ def limited_to(threads: int | None) -> Iterator[int]:
     try:
         # numpy's BLAS has threads of its own, which would spin against the kernels' for little work.
         with threadpool_limits(1, "blas"):
-            yield threads
+            yield
     finally:
         numba.set_num_threads(numba_threads)
         torch.set_num_threads(torch_threads)
