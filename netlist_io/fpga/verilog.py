@@ -30,7 +30,7 @@ _INVERTIBLE = {INVERTED_CLOCK: ("C", "G", "CLK", "WCLK"), INVERTED_RESET: ("R", 
 _ZERO = re.compile(r"(\d*\s*'s?[bodh])?[\s0_]*|false", re.IGNORECASE)
 
 
-def read_verilog(paths: Sequence[Path], device_folder: Path, top: str | None) -> FpgaDesign:
+def read_verilog(paths: Sequence[Path], device_folder: Path, top: str | None, xdc: Path | None = None) -> FpgaDesign:
     """Of the folder's design, only the places of IO buffers with the same names are used."""
     folder = Folder(device_folder)
     paths = [files.find(path) or path for path in paths]

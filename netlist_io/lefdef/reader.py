@@ -37,7 +37,9 @@ def is_floorplan(path: Path) -> bool:
     return not (len(file.section("components")) and len(file.section("nets")))
 
 
-def read_def(path: Path, lefs: Sequence[Path], utilization: float, aspect: float) -> DefDesign:
+def read_def(
+    path: Path, lefs: Sequence[Path], utilization: float, aspect: float, *, pins: Path | None = None
+) -> DefDesign:
     file = _open(path)
     if not lefs:
         raise InputError("a DEF needs its libraries; give the technology and cell LEFs with --lef", file.path)
@@ -47,8 +49,8 @@ def read_def(path: Path, lefs: Sequence[Path], utilization: float, aspect: float
     if not len(components.names):
         raise file.error("has no COMPONENTS; name the Verilog netlist as the design, and this file with --floorplan")
     netlist = contents.read_netlist(file, components, ports, library)
-    pins = pins_of(netlist, library.masters_of(netlist))
-    design = assemble(netlist, pins, library, file, components, ports, utilization, aspect, from_verilog=False)
+    terminals = pins_of(netlist, library.masters_of(netlist))
+    design = assemble(netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=False)
     return _named(design, [file.path])
 
 
@@ -67,6 +69,7 @@ def read_verilog(
     aspect: float,
     *,
     floorplan_is_result: bool = False,
+    pins: Path | None = None,
 ) -> DefDesign:
     """Without `lefs`, the cells get the sizes of the abstract model."""
     paths = [files.find(path) or path for path in paths]
@@ -79,7 +82,7 @@ def read_verilog(
         raise InputError("a floorplan needs its libraries; give the technology and cell LEFs with --lef", file.path)
     else:
         netlist = verilog.read_netlist(paths, top=top)
-        library, pins = abstract_library(netlist)
+        library, terminals = abstract_library(netlist)
     if not len(netlist.cell_names):
         raise InputError(f"module {netlist.name!r} has no cell to place; name the gate-level netlist", paths[0])
     paths = [*netlist.sources, *([file.path] if file else [])]
@@ -89,8 +92,8 @@ def read_verilog(
     if lefs:
         library.masters_of(netlist)  # The wrong library explains any fault that follows.
         netlist = with_floorplan_cells(netlist, library, file, components, ports, of_result=floorplan_is_result)
-        pins = pins_of(netlist, library.masters_of(netlist))
-    design = assemble(netlist, pins, library, file, components, ports, utilization, aspect, from_verilog=True)
+        terminals = pins_of(netlist, library.masters_of(netlist))
+    design = assemble(netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=True)
     if not floorplan_is_result:
         _refuse_broken_routes(design, ports)
     return _named(design, paths)
