@@ -10,6 +10,7 @@ import numpy as np
 
 from netlist_io.arrays import AnyArray, Boxes, Floats, Indices, Integers, Mask, Names, Points
 from netlist_io.layers import Layer
+from netlist_io.metal import Metal
 
 ORIENTATIONS = ("N", "S", "FN", "FS", "W", "E", "FW", "FE")
 # Among the first four, exclusive or with one of these mirrors a cell left to right, or turns it upside down.
@@ -265,6 +266,7 @@ class Design:
     cell_master: Indices = field(default_factory=_no_rows(dtype=np.int32))  # (cells,) NONE for an IO pin
     library: CellLibrary = CellLibrary()
     layers: tuple[Layer, ...] = ()  # for routing, from the bottom up
+    metal: Metal | None = None  # if the input says what a router has to work with
     sources: tuple[Path, ...] = ()  # the files that it was read from
 
     @property

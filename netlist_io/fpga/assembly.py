@@ -12,6 +12,7 @@ from netlist_io.fpga import sharing
 from netlist_io.fpga.cascades import Blame, wired_cascades, within_one_region
 from netlist_io.fpga.fabric import Fabric
 from netlist_io.fpga.groups import Groups
+from netlist_io.fpga.interconnect import interconnect
 from netlist_io.fpga.packing import WEIGHTS, Cascade, CellTypes, FpgaDesign, Packing
 from netlist_io.fpga.primitives import CLOCK_PINS, SLICEM, looks_like_output
 from netlist_io.fpga.wiring import Wiring
@@ -110,6 +111,7 @@ def assemble(name: str, fabric: Fabric, cells: Cells, nets: Nets, signals: Wirin
             shared_sites=True,
         ),
         wire_cost=(WEIGHTS[0], WEIGHTS[1]),
+        metal=interconnect(fabric),
         net_names=nets.names,
         pin_names=np.array(nets.pin_names, object)[nets.pin_name],
         master_names=np.array(cells.types, object),

@@ -14,6 +14,7 @@ from netlist_io.lefdef.contents import Components, Ports
 from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.instances import Instances, by_record
 from netlist_io.lefdef.library import Library, Pin
+from netlist_io.lefdef.metal import read_metal
 from netlist_io.lefdef.rows import RowPlan, read_rows
 from netlist_io.lefdef.source import DefDesign, DefSource, Supplies
 from netlist_io.netlist import INPUT, Netlist
@@ -232,6 +233,7 @@ def assemble(
         sources=library.paths,
         source=source,
     )
+    design = replace(design, metal=read_metal(file, library, masters, kept_wires, design.core))
     if len(design.loose_pins):
         design = _with_slots(design, given_ports, kept_wires)
     instances.refuse_misfits(design, cells, file, components)

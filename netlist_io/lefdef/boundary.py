@@ -114,7 +114,7 @@ class Boundary:
     def _on_edge(self, start: Floats, end: Floats, layer: Layer, users: list[_Kind], first_number: int) -> _Tracks:
         file = self._file
         along = int(abs(end - start).argmax())
-        tracks, pitch = _tracks(file, layer, along, self._corners)
+        tracks, pitch = tracks_of(file, layer, along, self._corners)
         plain = _half_size(file, self._library, layer, pitch)
         largest = np.max([plain if kind.half is None else kind.half for kind in users], 0)
         # A pin that is wider than a wire leaves its neighbours as much space as a wire does.
@@ -182,7 +182,7 @@ def _pin_layers(library: Library) -> tuple[Layer, Layer]:
     return vertical, next((layer for layer in layers[position:] + layers[position::-1] if not layer.vertical), vertical)
 
 
-def _tracks(file: DefFile, layer: Layer, axis: int, corners: Points) -> tuple[Floats, float]:
+def tracks_of(file: DefFile, layer: Layer, axis: int, corners: Points) -> tuple[Floats, float]:
     """The tracks that cross the axis, from the DEF or else from the LEF, and the usual distance between them."""
     found = []
     for first in file.statements("tracks"):

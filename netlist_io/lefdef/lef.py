@@ -177,7 +177,9 @@ class _LefFile:
             if keyword == "PIN":
                 pin = self._pin(self._name())
                 master.pins[pin.name] = pin
-            elif keyword in ("OBS", "DENSITY", "TIMING"):
+            elif keyword == "OBS":
+                self._port(master.obstructions)
+            elif keyword in ("DENSITY", "TIMING"):
                 self._skip_to("END", *[keyword] * (keyword == "TIMING"))
             elif keyword == "MACRO":
                 raise self._error(f"macro {name!r} has no END; add one")
@@ -196,7 +198,7 @@ class _LefFile:
             if master.kind[0] != "COVER":  # It blocks nothing, whatever its size.
                 master.fault = self._error(f"macro {name!r} has no SIZE above 0; add one")
         x, y = origin[:2]
-        for pin in master.pins.values() if x or y else ():
+        for pin in (*master.pins.values(), master.obstructions) if x or y else ():
             pin.shapes = [(left + x, bottom + y, right + x, top + y) for left, bottom, right, top in pin.shapes]
         return master
 
@@ -212,11 +214,14 @@ class _LefFile:
         return pin
 
     def _port(self, pin: Pin) -> None:
+        layer = ""
         for keyword, words in self._statements(named=False):
             if keyword == "LAYER":
+                layer = "".join(words[:1])
                 pin.layers.update(words[:1])
             elif keyword in ("RECT", "POLYGON"):
                 pin.shapes.append(self._box(words))
+                pin.shape_layers.append(layer)
 
     def _box(self, words: list[str]) -> Box:
         """Around a rectangle or a polygon, or the first of an array of them."""

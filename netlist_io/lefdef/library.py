@@ -39,6 +39,7 @@ class Pin:
     drives: bool = False
     shapes: list[Box] = field(default_factory=list)  # from the master's lower-left corner
     layers: set[str] = field(default_factory=set)
+    shape_layers: list[str] = field(default_factory=list)
 
     @property
     def supply(self) -> bool:
@@ -54,6 +55,7 @@ class Master:
     site: str = ""
     symmetry: frozenset[str] = frozenset()
     pins: dict[str, Pin] = field(default_factory=dict)
+    obstructions: Pin = field(default_factory=lambda: Pin("OBS"), compare=False)
     fault: InputError | None = field(default=None, compare=False)  # It matters only to a design that uses the master.
 
     @cached_property
