@@ -54,6 +54,8 @@ class Reading:
     utilization: float = 0.6  # These two shape a floorplan that has to be made.
     aspect: float = 1.0
     net_weights: FileName | None = None
+    layers: str | None = None  # LOW:HIGH, for signals
+    track_share: float | str | None = None  # of their tracks; or a list such as "0.75,metal2=0.5"
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""

@@ -42,6 +42,8 @@ reading_options = _together(
     click.option("--floorplan", type=PATH, metavar="DEF", help="Rows, fixed cells and pins for a Verilog design."),
     click.option("--top", metavar="NAME", help="The top module.  [default: the one that nothing instantiates]"),
     click.option("--net-weights", type=PATH, metavar="FILE", help="Lines of a net's name and its weight."),
+    click.option("--layers", metavar="LOW:HIGH", help="Routing layers for signals.  [default: six, from the second]"),
+    click.option("--track-share", metavar="S[,LAYER=S]...", help="Of their tracks.  [default: 0.75 with LEF, else 1]"),
 )
 timing_options = _together(
     click.option("--lib", type=PATH, multiple=True, help="A Liberty file, for timing. Repeat it for each."),
@@ -61,7 +63,7 @@ placing_options = _together(
     click.option(
         "--routability/--no-routability",
         default=None,
-        help="Spread congested spots.  [default: on with LEF, and on FPGAs]",
+        help="Place for the router.  [default: on with LEF or .route, and on FPGAs]",
     ),
     click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell."),
     click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]"),

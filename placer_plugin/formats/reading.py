@@ -1,6 +1,7 @@
 """Reading a design, by the names of its files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from netlist_io import Design, InputError, bookshelf, files, fpga, lefdef
@@ -32,6 +33,10 @@ def read_design(named: Design | FileName | Sequence[FileName], reading: Reading,
     for what, count, limit in (("cells", design.cells, MAX_CELLS), ("pins", len(design.pin_cell), MAX_PINS)):
         if count > limit:
             raise InputError(f"{design.name}: has {count:,} {what}, over the limit of {limit:,}; place it in blocks")
+    if reading.layers is not None or reading.track_share is not None:
+        if design.metal is None:
+            raise InputError(f"{design.name}: has no tracks for layers or track_share; give LEF, or a .route file")
+        design = replace(design, metal=design.metal.with_settings(reading.layers, reading.track_share))
     return with_net_weights(design, Path(reading.net_weights)) if reading.net_weights else design
 
 

@@ -57,7 +57,7 @@ def make_ready(design: Design, options: Options) -> Ready:
             f"choose at least {math.ceil(full * 100) / 100:g}, or leave it out"
         )
     density = options.density or max(ROUTABLE_DENSITY if design.library.kind == "lef" else 1.0, full)
-    routability = design.library.is_real if options.routability is None else options.routability
+    routability = design.metal is not None if options.routability is None else options.routability
     return Ready(prepared, replace(options, density=density, routability=routability), full)
 
 
