@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
+from typing import NamedTuple
 
 from placer_plugin.looped.schemes import SCHEMES
 
@@ -18,6 +19,15 @@ OBJECTIVES = ("wirelength", "reference")
 MOST_LOOPS = 10_000
 LEAST_UTILIZATION = 0.001
 ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
+_PAD = re.compile(r"(?:(.+)=)?([0-9]{1,3}|1000)(?::([0-9]{1,3}|1000))?")
+_LENGTH = r"([0-9]{1,6}\.?[0-9]*|\.[0-9]+)"
+_LENGTHS = re.compile(f"{_LENGTH}(?::{_LENGTH})?")
+
+
+class Pad(NamedTuple):
+    name: str  # of masters or cells; empty for all
+    left: int  # sites
+    right: int
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,12 @@ def paths_of(named: FileName | Sequence[FileName]) -> list[Path]:
     return [Path(named)] if isinstance(named, str | os.PathLike) else list(map(Path, named))
 
 
+def lengths_of(given: float | str | None) -> tuple[float, float] | None:
+    """Along x and along y, from `X[:Y]`."""
+    found = _LENGTHS.fullmatch(str(given))
+    return (float(found[1]), float(found[2] or found[1])) if found else None
+
+
 def unknown_choice(values: Mapping[str, object], **choices: Collection[str]) -> str | None:
     for name, known in choices.items():
         if values[name] not in known:
@@ -56,6 +72,7 @@ class Reading:
     net_weights: FileName | None = None
     layers: str | None = None  # LOW:HIGH, for signals
     track_share: float | str | None = None  # of their tracks; or a list such as "0.75,metal2=0.5"
+    pins: FileName | None = None  # constraints on IO pins; for an FPGA, an XDC file
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
@@ -100,7 +117,13 @@ class Options:
     effort: str = "default"
     density: float | None = None  # None leaves this and the next to the kind of design.
     routability: bool | None = None
-    padding: int = 0
+    padding: Sequence[int | str] | int | str = ()  # each `[NAME=]LEFT[:RIGHT]`, in sites
+    arrays: bool | None = None  # of blocks. None follows `routability`.
+    halo: float | str | None = None  # These two are `X[:Y]`, in microns.
+    channel: float | str | None = None
+    tap: str | None = None  # This and `endcap` are masters.
+    tap_distance: float | None = None  # microns
+    endcap: str | None = None
     fill: bool = False
     like: FileName | None = None
     loops: int | None = None
@@ -109,6 +132,15 @@ class Options:
     device: str = "auto"
     threads: int | None = None
     seed: int = 0
+
+    @property
+    def pads(self) -> list[Pad]:
+        found = filter(None, map(_PAD.fullmatch, self._paddings))
+        return [Pad(pad[1] or "", int(pad[2]), int(pad[3] or pad[2])) for pad in found]
+
+    @property
+    def _paddings(self) -> list[str]:
+        return list(map(str, self.padding if isinstance(self.padding, list | tuple) else [self.padding]))
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
@@ -120,7 +152,15 @@ class Options:
             return f"density is {self.density}; choose a value above 0 and at most 1"
         if self.fill and self.stage in UNLEGALIZED:
             return "fill needs a legal placement; leave it out, or choose a later stage"
-        limits = ("padding", 0, 1000), ("loops", 1, MOST_LOOPS), ("threads", 1, 4096), ("seed", 0, 2**63)
+        for pad in self._paddings:
+            if not _PAD.fullmatch(pad):
+                return f"padding is {pad}; give sites from 0 to 1000, as in 1, 0:2 or DFF*=1:2"
+        for name in ("halo", "channel"):
+            if getattr(self, name) is not None and not lengths_of(getattr(self, name)):
+                return f"{name} is {getattr(self, name)}; give microns, as in 2, or 2:0.5 for x and y"
+        if self.tap_distance is not None and not 0 < self.tap_distance < 1e9:
+            return f"tap_distance is {self.tap_distance}; choose a length in microns above 0"
+        limits = ("loops", 1, MOST_LOOPS), ("threads", 1, 4096), ("seed", 0, 2**63)
         for name, low, high in limits:
             value = getattr(self, name)
             left_open = value is None and getattr(Options, name) is None

@@ -24,7 +24,7 @@ class FpgaBackend:
     advice: str = "check its fixed cells and regions"
 
     def prepare(self, options: Options) -> Prepared:
-        if options.padding:
+        if any(pad.left or pad.right for pad in options.pads):
             raise InputError(f"{self.design.name}: an FPGA's cells cannot be padded; use --density to spread them")
         legalize.fpga.check_fit(self.design)
         return Prepared.unchanged(self.design)

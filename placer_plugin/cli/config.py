@@ -83,6 +83,8 @@ def read_config(known: Mapping[str, click.ParamType]) -> Config:
         if key == "wire_rc":
             if not isinstance(value, list) or len(value) != 2:
                 raise ConfigError("wire_rc must be a list of two values, ohms and fF per micron; correct it", key)
+        elif key == "padding":
+            config[key] = value if isinstance(value, list) else [value]
         elif isinstance(value, dict) or (isinstance(value, list) and key not in _PATTERNS):
             raise ConfigError(f"{key} must be a single value; correct it", key)
     lists = {key: _expanded(config.pop(key, [])) for key in _PATTERNS}

@@ -11,7 +11,7 @@ from netlist_io import InputError, files
 from placer_plugin.cli import config
 from placer_plugin.data import DATA
 
-_FILE_OPTIONS = ("lef", "fpga", "floorplan", "net_weights", "like", "adapter", "model", "lib", "sdc")
+_FILE_OPTIONS = ("lef", "fpga", "floorplan", "net_weights", "pins", "like", "adapter", "model", "lib", "sdc")
 
 
 def protected_files(designs: Iterable[Path], options: dict[str, Any]) -> list[Path]:

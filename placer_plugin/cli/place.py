@@ -10,7 +10,14 @@ import click
 import placer_plugin
 from placer_plugin.cli.failures import exit_status
 from placer_plugin.cli.families import recorded_adapters, with_recorded_library
-from placer_plugin.cli.shared import PATH, placing_options, reading_options, reporting_errors, timing_options
+from placer_plugin.cli.shared import (
+    PATH,
+    block_options,
+    placing_options,
+    reading_options,
+    reporting_errors,
+    timing_options,
+)
 from placer_plugin.cli.terminal import progress_bar, tell
 from placer_plugin.options import EFFORTS, FORMATS, STAGES, Options
 
@@ -37,6 +44,7 @@ if TYPE_CHECKING:
 @click.option("--adapter", type=PATH, multiple=True, metavar="FILE", help="[default: what `adapt` recorded]")
 @click.option("--no-adapter", is_flag=True, help="Use the base model, whatever `adapt` recorded.")
 @placing_options
+@block_options
 @click.option(
     "--report", type=PATH, metavar="FILE.json", help="Write wirelength, congestion, timing, legality and times."
 )

@@ -44,6 +44,15 @@ reading_options = _together(
     click.option("--net-weights", type=PATH, metavar="FILE", help="Lines of a net's name and its weight."),
     click.option("--layers", metavar="LOW:HIGH", help="Routing layers for signals.  [default: six, from the second]"),
     click.option("--track-share", metavar="S[,LAYER=S]...", help="Of their tracks.  [default: 0.75 with LEF, else 1]"),
+    click.option("--pins", "--xdc", type=PATH, metavar="FILE", help="Constraints on IO pins; for an FPGA, XDC."),
+)
+block_options = _together(
+    click.option("--arrays/--no-arrays", default=None, help="Align blocks along the edges.  [default: as routability]"),
+    click.option("--halo", metavar="X[:Y]", help="Microns around a block that has no halo.  [default: by its pins]"),
+    click.option("--channel", metavar="X[:Y]", help="The least microns between blocks.  [default: by their pins]"),
+    click.option("--tap", metavar="MASTER", help="Put these taps in the rows."),
+    click.option("--tap-distance", type=float, metavar="MICRONS", help="Half the taps' pitch in a row."),
+    click.option("--endcap", metavar="MASTER", help="Put one at each end of every row."),
 )
 timing_options = _together(
     click.option("--lib", type=PATH, multiple=True, help="A Liberty file, for timing. Repeat it for each."),
@@ -65,7 +74,12 @@ placing_options = _together(
         default=None,
         help="Place for the router.  [default: on with LEF or .route, and on FPGAs]",
     ),
-    click.option("--padding", default=Options.padding, show_default=True, help="Free sites on each side of a cell."),
+    click.option(
+        "--padding",
+        multiple=True,
+        metavar="[NAME=]LEFT[:RIGHT]",
+        help="Free sites beside all cells, or those of the masters or names that match. Repeat it.",
+    ),
     click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]"),
     device_option,
     threads_option,

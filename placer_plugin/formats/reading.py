@@ -43,21 +43,24 @@ def read_design(named: Design | FileName | Sequence[FileName], reading: Reading,
 def _read_files(paths: list[Path], reading: Reading, result: Path | None) -> Design:
     lefs = paths_of(reading.lef)
     shape = (reading.utilization, reading.aspect)
+    pins = Path(reading.pins) if reading.pins else None
     if paths and all(map(is_verilog, paths)):
         if reading.fpga and (lefs or reading.floorplan):
             raise InputError("--fpga does not go with --lef or --floorplan; choose an FPGA or a cell library", paths[0])
         if reading.fpga:
-            return fpga.read_verilog(paths, Path(reading.fpga), reading.top)
+            return fpga.read_verilog(paths, Path(reading.fpga), reading.top, pins)
         if not reading.floorplan and result and files.kind_of(result) == ".def":
             return lefdef.read_verilog(paths, lefs, result, reading.top, *shape, floorplan_is_result=True)
         floorplan = Path(reading.floorplan) if reading.floorplan else None
-        return lefdef.read_verilog(paths, lefs, floorplan, reading.top, *shape)
+        return lefdef.read_verilog(paths, lefs, floorplan, reading.top, *shape, pins=pins)
     if len(paths) != 1:
         raise InputError(f"{len(paths)} files were named as one design; only Verilog may be in several")
     if reading.floorplan:
         raise InputError("has a floorplan of its own; --floorplan goes with a Verilog netlist", paths[0])
     if files.kind_of(paths[0]) == ".def":
-        return lefdef.read_def(paths[0], lefs, *shape)
+        return lefdef.read_def(paths[0], lefs, *shape, pins=pins)
+    if pins:
+        raise InputError("has its pins and regions in its own files; --pins goes with Verilog or a DEF", paths[0])
     if files.kind_of(paths[0]) != ".aux" and not paths[0].is_dir():
         cause = "is of no known format" if files.find(paths[0]) else "no such file"
         raise InputError(f"{cause}; name a Verilog .v file, a .def, or a Bookshelf .aux file or its folder", paths[0])

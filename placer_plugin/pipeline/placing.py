@@ -24,6 +24,7 @@ from placer_plugin.options import (
     silent,
 )
 from placer_plugin.pipeline import verdict
+from placer_plugin.pipeline.blocks import with_blocks_placed
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.prepare.preparation import Prepared
 from placer_plugin.prepare.revision import starting_corners
@@ -101,13 +102,15 @@ def _with_other_inputs(design: Design, options: Options) -> Design:
 
 def _placed(ready: Ready, timer: Timer | None, stopwatch: Stopwatch, progress: Progress) -> Judged:
     prepared, options, utilization = ready
-    design = prepared.original
-    start = None
+    corners = None
     matched = 0
     if options.like:
         with stopwatch.timing("read"):
-            corners, matched = starting_corners(design, Path(options.like))
-            start = prepared.stand_in_corners(corners)
+            corners, matched = starting_corners(prepared.original, Path(options.like))
+    with stopwatch.timing("legalize"):
+        prepared = with_blocks_placed(prepared, options, corners, timer)
+    design = prepared.original
+    start = None if corners is None else prepared.stand_in_corners(corners)
     with stopwatch.timing("import"):
         from placer_plugin.devices.choice import choose_device, run_on
         from placer_plugin.devices.cpu import Device

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from netlist_io.arrays import Boxes, Points
+from netlist_io.arrays import Boxes, Integers, Points
 from netlist_io.design import HARD, SOFT, TOLERANCE, Design
 from netlist_io.errors import PlacementError
 from netlist_io.geometry import overlaps, ragged_range
@@ -24,7 +24,7 @@ class Cleared:
     inset: Points  # (cells, 2) from each enlarged cell's corner to the real one's
 
 
-def with_channels(design: Design, padding: int) -> Design:
+def with_channels(design: Design, padding: Integers) -> Design:
     """If there is room, each movable block without a halo gets one, so that wires can reach its pins."""
     bare = design.constraints.block & ~design.fixed & ~design.constraints.halo.any(1)
     if not bare.any():
@@ -67,8 +67,8 @@ def _without_common_straps(design: Design) -> Design:
     return blocked if (design.size[~design.fixed, 0] <= longest).all() else design
 
 
-def with_clearances(design: Design, padding: int) -> Cleared:
-    """`padding` is in sites, on each side of every movable cell that is not a block."""
+def with_clearances(design: Design, padding: Integers | int) -> Cleared:
+    """`padding` is the sites to the left and to the right of each cell, however that is mirrored."""
     rules = design.constraints
     rows = design.rows
     blockages = [design.blockages[design.blockage_density == HARD], _bricks(design)]
@@ -78,12 +78,17 @@ def with_clearances(design: Design, padding: int) -> Cleared:
     grid = np.tile(np.column_stack([pitch, height])[rules.resource], 2)
     margin = sites_needed(rules.halo, grid) * grid
     margin[~rules.block] *= [1, 0, 1, 0]  # More rows would put it on other rails.
-    margin[:, ::2] = np.maximum(margin[:, ::2], (padding * grid[:, 0] * ~rules.block)[:, None])
     margin[design.fixed] = 0
-    if padding == 1 and not rules.one_site_gaps:  # One padded site beside a fixed cell would be such a gap.
+    lopsided = margin[:, 2:] - margin[:, :2]
+    padding = np.broadcast_to(padding, (design.cells, 2))
+    pads = padding[~design.fixed & ~rules.block]
+    all_padded = bool(pads.size and pads.min() > 0)
+    if not all_padded and not rules.one_site_gaps:
+        padding = padding + (padding == 1)
+    margin[:, ::2] = np.maximum(margin[:, ::2], padding * grid[:, :1])
+    if all_padded and pads.min() == 1 and not rules.one_site_gaps:  # One padded site beside a fixed cell is such a gap.
         blockages.append(design.obstacles + np.array([-1, 0, 1, 0]) * rows.pitch.max())
         margin[rules.block & ~design.fixed] += np.array([1, 0, 1, 0]) * rows.pitch.max()
-    lopsided = margin[:, 2:] - margin[:, :2]
     grown = replace(
         design,
         size=design.size + margin[:, :2] + margin[:, 2:],
@@ -92,7 +97,7 @@ def with_clearances(design: Design, padding: int) -> Cleared:
             rules,
             halo=np.zeros_like(rules.halo),
             symmetry=rules.symmetry & (abs(lopsided) < TOLERANCE),
-            one_site_gaps=rules.one_site_gaps or padding > 0,
+            one_site_gaps=rules.one_site_gaps or all_padded,
         ),
     )
 

@@ -8,8 +8,10 @@ from netlist_io import names
 from netlist_io.arrays import Integers, Points
 from netlist_io.design import FIRST_SIDEWAYS, TOLERANCE, Design, Placement, composed, turn
 from netlist_io.notices import notify
+from placer_plugin.options import Pad
 from placer_plugin.prepare.clearance import around_straps, with_channels, with_clearances
 from placer_plugin.prepare.decaps import insert_decaps
+from placer_plugin.prepare.padding import padding_of
 from placer_plugin.scoring.rows import broken_rules
 
 _DIGITS = 9  # Sums of site widths carry binary noise beyond this.
@@ -42,9 +44,10 @@ class Prepared:
         return replace(assigned, xy=np.where(self.original.fixed[:, None], xy, assigned.xy.round(_DIGITS)))
 
 
-def prepare_for_rows(design: Design, padding: int, *, channels: bool) -> Prepared:
+def prepare_for_rows(design: Design, pads: list[Pad], *, channels: bool) -> Prepared:
     """With `channels`, and if there is room, blocks get halos."""
     wired = _without_idle_cells(design)
+    padding = padding_of(wired, pads)
     turned = _first_orientations(wired)
     wired = around_straps(_turned(wired, turned))
     if channels:
