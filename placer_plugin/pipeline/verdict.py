@@ -12,6 +12,7 @@ from netlist_io.arrays import Names
 from placer_plugin import scoring
 from placer_plugin.backends import backend_for
 from placer_plugin.options import Clocking
+from placer_plugin.routing.router import Routes, route
 
 if TYPE_CHECKING:
     from placer_plugin.timing import Timer, Timing
@@ -28,12 +29,25 @@ def judge(
     scored = backend.scored()
     hpwl = scoring.hpwl(scored, placement)
     figures: dict[str, Any] = {"hpwl": hpwl, "rudy": None} | backend.own_figures(placement)
+    if design.metal:
+        figures |= {"routed_length": None, "routing_overflow": None}
     if math.isfinite(hpwl):
         figures["rudy"] = scoring.peak(scoring.demand(scored, placement))
+        if not macros_only and (routes := routes_of(design, placement)):
+            figures |= {"routed_length": routes.length, "routing_overflow": routes.overflow}
     else:
         figures = dict.fromkeys(figures)
+    figures |= design.metal.settings if design.metal else {}
     found = violations(design, placement, macros_only=macros_only, differences=differences)
     return figures | {"legal": not found, "violations": found}
+
+
+def routes_of(design: Design, placement: Placement) -> Routes | None:
+    """There are none if the design has no tracks."""
+    if design.metal is None:
+        return None
+    scored = backend_for(design).scored()
+    return route(scored, design.metal, placement, scoring.pin_points(scored, placement))
 
 
 def with_timer(design: Design, clocking: Clocking) -> tuple[Design, Timer | None]:

@@ -48,12 +48,17 @@ class Routes:
 
 
 def route(design: Design, metal: Metal, placement: Placement, pin_xy: Floats, rounds: int = ROUNDS) -> Routes:
-    """Pins at NaN are left out, and so are nets of no weight, which are constants or have wires of their own."""
+    """Pins at NaN are left out, and so are constants, which are tied to the nearest rail."""
     grid = Grid.over(metal, design.cells)
     columns, rows = map(int, grid.bins)
     tracks = supply(design, metal, placement, grid)
     gcells = np.floor(grid.locate(pin_xy))
-    trees = steiner_trees(gcells, design.net_start, np.full(design.nets, NONE), design.net_weight > 0)
+    trees = steiner_trees(
+        gcells,
+        design.net_start,
+        np.full(design.nets, NONE),
+        design.net_level == NONE if len(design.net_level) else None,
+    )
     ends, net = _connections(trees, design.net_start)
     wires = Connections(ends, np.zeros(len(net), np.int32), ends[:, 0, 0].copy())
     at = gcells @ [1, columns]
