@@ -1,5 +1,6 @@
 """Read a row-based Bookshelf design, or a placement for one."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from netlist_io import files
 from netlist_io.arrays import Floats, Indices, Mask, Names, Points
 from netlist_io.bookshelf.records import BookshelfFile
+from netlist_io.bookshelf.route import read_route
 from netlist_io.bookshelf.rows import read_rows
 from netlist_io.design import MAX_LENGTH, ORIENTATIONS, Constraints, Design, Placement
 from netlist_io.errors import InputError
@@ -47,7 +49,7 @@ def read_design(path: Path) -> Design:
     _check_places(pl, listed, given, names, fixed)
     nets = _read_nets(paths, index)
     shape_cell, shape_boxes = _read_shapes(paths.get(".shapes"), index)
-    return Design(
+    design = Design(
         name=files.uncompressed(aux).stem,
         cell_names=names,
         size=size,
@@ -66,6 +68,7 @@ def read_design(path: Path) -> Design:
         net_names=nets.names,
         sources=(aux, *paths.values()),
     )
+    return replace(design, metal=read_route(paths[".route"], design)) if ".route" in paths else design
 
 
 def read_placement(path: Path, design: Design) -> Placement:

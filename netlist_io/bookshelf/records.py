@@ -8,12 +8,17 @@ import numpy as np
 from netlist_io.arrays import Indices
 from netlist_io.tokens import Syntax, Tokens
 
-_COUNTS = ("numnodes", "numterminals", "numnets", "numpins", "numrows", "numnonrectangularnodes")
+ROUTE_LISTS = ("numniterminals", "numblockagenodes", "numedgecapacityadjustments")
+ROUTE_SETTINGS = (
+    *("grid", "verticalcapacity", "horizontalcapacity", "minwirewidth", "minwirespacing", "viaspacing"),
+    *("gridorigin", "tilesize", "blockageporosity"),
+)
+_COUNTS = ("numnodes", "numterminals", "numnets", "numpins", "numrows", "numnonrectangularnodes", *ROUTE_LISTS)
 ROW_KEYWORDS = (
     *("coordinate", "height", "sitewidth", "sitespacing", "siteorient", "sitesymmetry"),
     *("subroworigin", "numsites"),
 )
-_SYNTAX = Syntax(separators=b":", keywords=(*_COUNTS, *ROW_KEYWORDS, "netdegree", "rowbasedplacement"))
+_SYNTAX = Syntax(separators=b":", keywords=(*_COUNTS, *ROW_KEYWORDS, *ROUTE_SETTINGS, "netdegree", "rowbasedplacement"))
 
 
 class BookshelfFile(Tokens):
