@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from netlist_io import InputError, OutputError, PlacementError, PlacerError
     from placer_plugin.api.features import save_features, to_hetero_data
     from placer_plugin.api.generating import generate
-    from placer_plugin.api.placing import Result, check, place, read
+    from placer_plugin.api.placing import Result, check, place, read, refine
     from placer_plugin.api.tensors import place_tensors
     from placer_plugin.api.training import adapt, pretrain, study
 
@@ -24,6 +24,7 @@ __all__ = [
     "place_tensors",
     "pretrain",
     "read",
+    "refine",
     "save_features",
     "study",
     "to_hetero_data",
@@ -32,7 +33,7 @@ _HOMES = {
     "netlist_io": ("InputError", "OutputError", "PlacementError", "PlacerError"),
     "placer_plugin.api.features": ("save_features", "to_hetero_data"),
     "placer_plugin.api.generating": ("generate",),
-    "placer_plugin.api.placing": ("Result", "check", "place", "read"),
+    "placer_plugin.api.placing": ("Result", "check", "place", "read", "refine"),
     "placer_plugin.api.tensors": ("place_tensors",),
     "placer_plugin.api.training": ("adapt", "pretrain", "study"),
 }

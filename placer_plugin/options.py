@@ -126,6 +126,8 @@ class Options:
     endcap: str | None = None
     fill: bool = False
     like: FileName | None = None
+    keep: bool = False
+    hold_clock: bool | None = None  # None holds it if a tree has been built.
     loops: int | None = None
     adapter: Sequence[FileName] | FileName = ()  # The first that is for the design's family is used.
     model: FileName | None = None
@@ -152,6 +154,8 @@ class Options:
             return f"density is {self.density}; choose a value above 0 and at most 1"
         if self.fill and self.stage in UNLEGALIZED:
             return "fill needs a legal placement; leave it out, or choose a later stage"
+        if self.keep and self.stage in UNLEGALIZED:
+            return f"stage is {self.stage!r}, but what is kept must be legal; choose legal or detailed"
         for pad in self._paddings:
             if not _PAD.fullmatch(pad):
                 return f"padding is {pad}; give sites from 0 to 1000, as in 1, 0:2 or DFF*=1:2"

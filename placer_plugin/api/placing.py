@@ -68,6 +68,25 @@ def place(
     return Result(judged.design, judged.placement, judged.report, chosen.fill, judged.timing)
 
 
+def refine(
+    design: Named,
+    *,
+    placement: FileName | None = None,
+    progress: Progress = silent,
+    before_placing: Callable[[Design], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Legalize the design's own placement, or that `placement`; and unless the stage is "legal", shorten its wires.
+
+    The result is never worse than a legal input. The other arguments are those of `place`, less the network's.
+    """
+    reading = Reading(**take(Reading, options))
+    clocking = take_clocking(options)
+    chosen = checked(Options(keep=True, like=placement, **options))
+    judged = placing.place(design, reading, clocking, chosen, progress, before_placing, refining=True)
+    return Result(judged.design, judged.placement, judged.report, chosen.fill, judged.timing)
+
+
 def check(design: Named, result: Placement | FileName, *, stage: str = "detailed", **options: Any) -> dict[str, Any]:
     """Judge a placement: `hpwl` and `rudy` (None if a connected cell has no place), `legal` and `violations`.
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from netlist_io import Design, InputError, Placement, bookshelf, files, fpga, lefdef
 from netlist_io.arrays import Names, Points
 from netlist_io.fpga import FpgaDesign
@@ -11,7 +13,7 @@ from netlist_io.lefdef import DefDesign
 
 class Earlier(NamedTuple):
     cell_names: Names
-    xy: Points  # centres if there is a design, and otherwise corners
+    placement: Placement
     design: Design | None = None  # A lone `.pl` has none.
 
 
@@ -34,19 +36,23 @@ def read_earlier(path: Path, design: Design) -> Earlier:
     """The result of an earlier revision of the design."""
     if files.kind_of(path) == ".def" and isinstance(design, DefDesign) and design.library.is_real:
         earlier: Design = lefdef.read_def(path, design.source.library.paths, 1, 1)
-        return Earlier(earlier.cell_names, earlier.centres(earlier.given), earlier)
+        return Earlier(earlier.cell_names, earlier.given, earlier)
     if files.kind_of(path) != ".pl":
         raise InputError("is no result for this kind of design; name the earlier .pl, or with LEFs the .def", path)
     if isinstance(design, FpgaDesign):
-        return Earlier(*fpga.read_places(path))
+        return _upright(*fpga.read_places(path))
     if aux := files.find(files.uncompressed(path).with_suffix(".aux")):
         earlier = bookshelf.read_design(aux)
-        centres = earlier.centres(bookshelf.read_placement(path, earlier))
+        placement = bookshelf.read_placement(path, earlier)
         earlier = bookshelf.with_input_names(earlier, path)
-        return Earlier(earlier.cell_names, centres, earlier)
+        return Earlier(earlier.cell_names, placement, earlier)
     if isinstance(design, DefDesign):
         raise InputError("lacks the .aux that was written with it; copy the whole set, or name a .def", path)
-    return Earlier(*bookshelf.read_places(path))
+    return _upright(*bookshelf.read_places(path))
+
+
+def _upright(cell_names: Names, xy: Points) -> Earlier:
+    return Earlier(cell_names, Placement(xy, np.zeros(len(xy), np.uint8)))
 
 
 def read_reference(path: Path, design: Design) -> Points:

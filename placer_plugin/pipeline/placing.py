@@ -3,10 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from netlist_io import Design, InputError, Placement, PlacementError, files
+from netlist_io.arrays import Points
+from netlist_io.design import TOLERANCE
 from netlist_io.notices import notify
 from placer_plugin import formats
 from placer_plugin.backends import backend_for
@@ -23,15 +28,24 @@ from placer_plugin.options import (
     paths_of,
     silent,
 )
-from placer_plugin.pipeline import verdict
+from placer_plugin.pipeline import improving, verdict
 from placer_plugin.pipeline.blocks import with_blocks_placed
+from placer_plugin.pipeline.incremental import Incremental
+from placer_plugin.pipeline.starting import Beginning, Course, beginning
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.prepare.preparation import Prepared
-from placer_plugin.prepare.revision import starting_corners
+from placer_plugin.prepare.revision import among_neighbours
 
 if TYPE_CHECKING:
+    from placer_plugin.devices.cpu import Device
+    from placer_plugin.global_place.loop import GlobalPlacement
     from placer_plugin.timing import Timer, Timing
 
+Named = Design | FileName | Sequence[FileName]
+
+_LENGTH_UNITS = {"lef": "um", "abstract": "um", "fpga": "site"}
+_WITHOUT_LOOP = {"loops": 0, "steps": 0, "overflow": 0.0, "recovered": False}
+_MOVES: dict[str, Callable[..., Any]] = {"median": np.median, "mean": np.mean, "max": np.max}
 _ROOMIER = (1, 0.92, 0.8, 0.65, 0.5, 0.3, 0.1, 0.01)  # factors on the utilization of a core that we size, until it fits
 
 
@@ -39,6 +53,13 @@ class Ready(NamedTuple):
     prepared: Prepared
     options: Options  # with a density and a routability
     utilization: float
+
+
+class _Outcome(NamedTuple):
+    placement: Placement
+    device: Device | None = None  # None if torch was not needed
+    run: GlobalPlacement | None = None
+    adapter: Path | None = None
 
 
 class Judged(NamedTuple):
@@ -63,35 +84,48 @@ def make_ready(design: Design, options: Options) -> Ready:
 
 
 def place(
-    named: Design | FileName | Sequence[FileName],
+    named: Named,
     reading: Reading,
     clocking: Clocking,
     options: Options,
     progress: Progress = silent,
     before_placing: Callable[[Design], None] | None = None,
+    *,
+    refining: bool = False,
 ) -> Judged:
-    """A core that is made for the design grows until the design fits."""
+    """A core that is made for the design grows until the design fits. `refining` goes with `options.keep`."""
     stopwatch = Stopwatch()
     for share in _ROOMIER:
         utilization = max(reading.utilization * share, LEAST_UTILIZATION)
         with stopwatch.timing("read"):
-            design = _with_other_inputs(formats.read_design(named, replace(reading, utilization=utilization)), options)
-            design, timer = verdict.with_timer(design, clocking)
+            own = _with_earlier_floorplan(named, replace(reading, utilization=utilization), options)
+            design, timer = verdict.with_timer(_with_other_inputs(formats.read_design(named, own), options), clocking)
         try:
             with stopwatch.timing("read"):
-                ready = make_ready(design, options)
+                begun = beginning(design, options, timer, refining=refining)
+                ready = make_ready(begun.held.design, options)
             if before_placing:
-                before_placing(ready.prepared.original)
+                before_placing(begun.held.released(ready.prepared.original))
                 before_placing = None
-            judged = _placed(ready, timer, stopwatch, progress)
+            judged = _placed(begun, ready, timer, stopwatch, progress)
             break
         except PlacementError:
-            if isinstance(named, Design) or not design.made_floorplan or share == _ROOMIER[-1]:
+            can_grow = design.made_floorplan or (own.floorplan != reading.floorplan and not options.keep)
+            if isinstance(named, Design) or not can_grow or share == _ROOMIER[-1]:
                 raise
     if share < 1:
         cause = f"it does not fit at a utilization of {reading.utilization:g}"
         notify(f"{design.name}: {cause}, so its core was made for {utilization:.3g}.")
     return judged
+
+
+def _with_earlier_floorplan(named: Named, reading: Reading, options: Options) -> Reading:
+    """Verilog that is to be like a DEF goes on that die, unless another is given or asked for."""
+    if isinstance(named, Design) or not options.like or reading.floorplan or not reading.lef:
+        return reading
+    shaped = (reading.utilization, reading.aspect) != (Reading.utilization, Reading.aspect)
+    applies = all(map(formats.is_verilog, paths_of(named))) and files.kind_of(Path(options.like)) == ".def"
+    return replace(reading, floorplan=options.like) if applies and (options.keep or not shaped) else reading
 
 
 def _with_other_inputs(design: Design, options: Options) -> Design:
@@ -100,62 +134,99 @@ def _with_other_inputs(design: Design, options: Options) -> Design:
     return replace(design, sources=(*design.sources, *(files.find(path) or path for path in others)))
 
 
-def _placed(ready: Ready, timer: Timer | None, stopwatch: Stopwatch, progress: Progress) -> Judged:
+def _placed(begun: Beginning, ready: Ready, timer: Timer | None, stopwatch: Stopwatch, progress: Progress) -> Judged:
     prepared, options, utilization = ready
-    corners = None
-    matched = 0
-    if options.like:
-        with stopwatch.timing("read"):
-            corners, matched = starting_corners(prepared.original, Path(options.like))
+    start = begun.start
     with stopwatch.timing("legalize"):
+        corners = among_neighbours(prepared.original, start) if start and begun.course != Course.FRESH else None
         prepared = with_blocks_placed(prepared, options, corners, timer)
-    design = prepared.original
-    start = None if corners is None else prepared.stand_in_corners(corners)
-    with stopwatch.timing("import"):
-        from placer_plugin.devices.choice import choose_device, run_on
-        from placer_plugin.devices.cpu import Device
-        from placer_plugin.pipeline.models import model_for
-        from placer_plugin.pipeline.stages import Pipeline, Placed
-
-        cells = int((~prepared.design.fixed).sum()) * EFFORTS[options.effort].starts
-        device = choose_device(options.device, options.threads, cells)
-    placement = prepared.design.given
-    adapter = None
-    loop_figures = {"loops": 0, "steps": 0, "overflow": 0.0, "recovered": False}
-    if not prepared.design.fixed.all():
-
-        def run_stages(device: Device) -> tuple[Placed, Path | None]:
-            model = model_for(design, options)  # Anew for each device, as one that has failed gives nothing back.
-            pipeline = Pipeline(prepared.design, device, start, timer, stopwatch=stopwatch, progress=progress)
-            return pipeline.run(model, options), model.adapter
-
-        ((placement, run), adapter), device = run_on(device, options.device, run_stages)
-        loop_figures = {key: getattr(run, key) for key in loop_figures}
-    with stopwatch.timing("legalize"):
-        placement = prepared.restored(placement, is_legal=options.stage not in UNLEGALIZED)
+    design = begun.held.released(prepared.original)
+    if begun.course in (Course.FRESH, Course.RESTART):
+        outcome = _through_loop(prepared, corners, options, timer, stopwatch, progress)
+    else:
+        outcome = _incrementally(begun, design, Incremental(prepared, options, timer, stopwatch, progress))
+    placement = outcome.placement
     with stopwatch.timing("check"):
         found = verdict.judge(design, placement, macros_only=options.stage == "macros")
         timing = verdict.timing_of(design, placement, timer)
     if options.stage != "global" and not found["legal"]:
         cause = f"found no legal placement ({verdict.describe(found['violations'])})"
         raise PlacementError(f"{design.name}: {cause}; {backend_for(design).advice}")
+    is_held = begun.held.design.fixed & ~design.fixed
     report = {
+        "version": version("placer-plugin"),
+        "units": {"length": _LENGTH_UNITS.get(design.library.kind, "input"), "slack": "ns"},
         "design": design.name,
         "stage": options.stage,
         "effort": options.effort,
         "seed": int(options.seed),
-        "adapter": adapter and str(adapter),
-        "device": str(device.torch),
-        "device_note": device.note,
-        "utilization": utilization,
+        "adapter": outcome.adapter and str(outcome.adapter),
+        "device": str(outcome.device.torch) if outcome.device else "cpu",
+        "device_note": outcome.device and outcome.device.note,
+        "utilization": backend_for(design).utilization() if is_held.any() else utilization,
         "density": options.density,
         "routability": options.routability,
         "cells": design.cells,
         "movable": int((~design.fixed).sum()),
         "nets": design.nets,
-        "matched": matched,
+        **_movement(design, start, placement),
+        "held": int(is_held.sum()),
         "pins_placed": len(design.loose_pins),
         "fillers_removed": formats.fillers_removed(design),
     }
+    loop_figures = {key: getattr(outcome.run, key, without) for key, without in _WITHOUT_LOOP.items()}
     report |= found | verdict.timing_figures(timing) | loop_figures | {"seconds": stopwatch.seconds}
     return Judged(design, placement, report, timing)
+
+
+def _through_loop(
+    prepared: Prepared,
+    corners: Points | None,
+    options: Options,
+    timer: Timer | None,
+    stopwatch: Stopwatch,
+    progress: Progress,
+) -> _Outcome:
+    with stopwatch.timing("import"):
+        from placer_plugin.devices.choice import choose_device, run_on
+        from placer_plugin.pipeline.models import model_for
+        from placer_plugin.pipeline.stages import Pipeline
+
+        cells = int((~prepared.design.fixed).sum()) * EFFORTS[options.effort].starts
+        device = choose_device(options.device, options.threads, cells)
+
+    def run_stages(device: Device) -> _Outcome:
+        model = model_for(prepared.original, options)  # Anew for each device, as one that has failed gives nothing back.
+        start = None if corners is None else prepared.stand_in_corners(corners)
+        pipeline = Pipeline(prepared.design, device, start, timer, stopwatch=stopwatch, progress=progress)
+        placement, run = pipeline.run(model, options)
+        return _Outcome(placement, device, run, model.adapter)
+
+    outcome = _Outcome(prepared.design.given, device)
+    if not prepared.design.fixed.all():
+        outcome, _ = run_on(device, options.device, run_stages)
+    with stopwatch.timing("legalize"):
+        return outcome._replace(placement=prepared.restored(outcome.placement, is_legal=options.stage not in UNLEGALIZED))
+
+
+def _incrementally(begun: Beginning, design: Design, stages: Incremental) -> _Outcome:
+    assert begun.start is not None
+    assert begun.clock is not None
+    with stages.stopwatch.timing("legalize"):
+        legal = stages.legalized(begun.start)
+        if begun.course == Course.KEEP or stages.options.stage == "legal":
+            placement = stages.restored(legal)
+        elif begun.course == Course.FOLLOW:
+            placement = improving.followed(stages, legal, design)
+        else:
+            placement = improving.refined(stages, legal, stages.of_bodies(begun.clock), design)
+    return _Outcome(placement, stages.device, stages.run)
+
+
+def _movement(design: Design, start: Placement | None, placement: Placement) -> dict[str, Any]:
+    """Of the movable cells that had a place to start from."""
+    if start is None:
+        return {"matched": 0}
+    distance = abs(placement.xy - start.xy).sum(1)[~design.fixed & ~np.isnan(start.xy[:, 0])]
+    moves = {name: float(of(distance)) if len(distance) else 0.0 for name, of in _MOVES.items()}
+    return {"matched": len(distance), "moved": int((distance > TOLERANCE).sum()), "displacement": moves}

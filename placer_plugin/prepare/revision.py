@@ -1,45 +1,69 @@
 """Where the cells of a new revision start: where their counterparts lie in an earlier placement."""
 
 import zlib
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from netlist_io import InputError, files, names
-from netlist_io.arrays import AnyArray, Floats, Indices, Integers, Points
-from netlist_io.design import NONE, Design
-from placer_plugin.formats import read_earlier
+from netlist_io import names
+from netlist_io.arrays import AnyArray, Indices, Integers, Mask, Points
+from netlist_io.design import NONE, Design, Placement
+from placer_plugin.formats import Earlier
+from placer_plugin.legalize.mending import well_placed
 
 _LARGEST_NET = 30  # pins; a larger net says little about which cell is which, or where it belongs
 _MOST_ROUNDS = 60
-_FEWEST_MATCHED = 0.1  # share of the movable cells
+_HEAP = 8  # So many cells with one corner were put there for want of a place.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def starting_corners(design: Design, path: Path) -> tuple[Points, int]:
-    """Each cell's corner, and how many movable cells have a counterpart. The others start among their neighbours."""
-    centres = _earlier_centres(design, files.find(path) or path)
-    matched = int((~design.fixed & ~np.isnan(centres[:, 0])).sum())
-    if matched < _FEWEST_MATCHED * (~design.fixed).sum():
-        raise InputError(f"places only {matched} of this design's cells; name the result of an earlier revision", path)
-    centres[design.fixed] = design.centres(design.given)[design.fixed]
-    centres[design.loose_pins] = np.nan
-    return _among_neighbours(design, centres) - design.size / 2, matched
+class Start(NamedTuple):
+    placement: Placement  # with NaN for new cells, and for IO pins that had no place
+    is_stretched: bool = False
+
+    def matched(self, design: Design) -> Mask:
+        return ~design.fixed & ~np.isnan(self.placement.xy[:, 0])
 
 
-def _earlier_centres(design: Design, path: Path) -> Points:
-    earlier = read_earlier(path, design)
-    if earlier.design:
-        return _through_counterparts(design, earlier.design, earlier.xy)
-    corners = np.vstack([earlier.xy, [np.nan, np.nan]])
-    return corners[names.match(design.cell_names, earlier.cell_names)] + design.size / 2
+def own_start(design: Design) -> Start:
+    """The placement that the design came with."""
+    xy = design.given.xy.copy()
+    xy[design.loose_pins] = np.nan
+    return Start(_without_heaps(design, Placement(xy, design.given.orientation)))
 
 
-def _through_counterparts(design: Design, earlier: Design, centres: Points) -> Floats:
-    """The earlier core is stretched over the new one."""
-    scale = (design.core[2:] - design.core[:2]) / (earlier.core[2:] - earlier.core[:2])
-    centres = design.core[:2] + (centres - earlier.core[:2]) * scale
-    return np.vstack([centres, [np.nan, np.nan]])[counterparts(design, earlier)]
+def start_like(design: Design, earlier: Earlier, *, stretching: bool) -> Start:
+    """Cells have their counterparts' places. If `stretching`, the earlier core is stretched over the new one."""
+    old = earlier.design
+    xy = earlier.placement.xy.copy()
+    is_stretched = False
+    if old:
+        unit = design.rows.height.min() / old.rows.height.min()  # A `.pl` from a DEF is in its units.
+        xy *= unit
+        if is_stretched := stretching and not np.allclose(old.core * unit, design.core):
+            scale = (design.core[2:] - design.core[:2]) / (old.core[2:] - old.core[:2])
+            centres = old.centres(earlier.placement)
+            xy += design.core[:2] + (centres - old.core[:2]) * scale - centres * unit
+        xy[old.loose_pins] = np.nan
+    found = counterparts(design, old) if old else names.match(design.cell_names, earlier.cell_names)
+    xy = np.vstack([xy.round(9), [np.nan, np.nan]])[found]
+    placement = design.placed(xy, np.append(earlier.placement.orientation, 0)[found])
+    placement.xy[design.loose_pins] = xy[design.loose_pins]
+    return Start(_without_heaps(design, placement), is_stretched)
+
+
+def _without_heaps(design: Design, placement: Placement) -> Placement:
+    """Bookshelf cannot say that a cell has no place, so tools put it at the origin, or with the other new ones."""
+    if design.constraints.shared_sites:
+        return placement
+    cells = np.flatnonzero(~design.fixed & ~np.isnan(placement.xy[:, 0]))
+    corners, corner, count = np.unique(placement.xy[cells] @ [1, 1j], return_inverse=True, return_counts=True)
+    heap = count >= _HEAP
+    if (at_origin := (corners == 0)[corner]).any():
+        heap[corners == 0] = not well_placed(design, placement, ~design.fixed)[cells[at_origin]].all()
+    xy = placement.xy.copy()
+    xy[cells[heap[corner]]] = np.nan
+    return Placement(xy, placement.orientation)
 
 
 def _scrambled(values: AnyArray) -> Integers:
@@ -88,17 +112,28 @@ def counterparts(design: Design, earlier: Design) -> Indices:
     return found
 
 
-def _among_neighbours(design: Design, centres: Points) -> Floats:
-    """Fill in each NaN with the mean of the known cells on its nets, small nets counting most."""
-    weight = 1 / np.diff(design.net_start)[design.pin_net] ** 2
+def far_from_placed(design: Design, is_new: Mask) -> Mask:
+    """The new cells that are wired to others, but on small nets only to new ones."""
+    degree = np.diff(design.net_start)
+    anchors = (np.bincount(design.pin_net, ~is_new[design.pin_cell], design.nets) > 0) & (degree <= _LARGEST_NET)
+    near, wired = (np.bincount(design.pin_cell, nets[design.pin_net], design.cells) > 0 for nets in (anchors, degree > 1))
+    return is_new & wired & ~near
+
+
+def among_neighbours(design: Design, placement: Placement) -> Points:
+    """All corners. A cell that has none is at the mean of the known cells on its nets, small nets counting most."""
+    centres = design.centres(placement)
+    is_new = np.isnan(centres[:, 0])
+    degree = np.diff(design.net_start)
+    pins = np.flatnonzero((np.bincount(design.pin_net, is_new[design.pin_cell], design.nets) > 0)[design.pin_net])
+    cell, net = design.pin_cell[pins], design.pin_net[pins]
     for _ in range(_MOST_ROUNDS):
         known = ~np.isnan(centres[:, 0])
-        values = np.column_stack([np.nan_to_num(centres), known])[design.pin_cell]
-        on_net = np.column_stack([np.bincount(design.pin_net, column, design.nets) for column in values.T])
-        sums = np.column_stack(
-            [np.bincount(design.pin_cell, weight * c, design.cells) for c in on_net[design.pin_net].T]
-        )
+        values = np.column_stack([np.nan_to_num(centres[cell]), known[cell]])
+        on_net = np.column_stack([np.bincount(net, column, design.nets) for column in values.T])
+        sums = np.column_stack([np.bincount(cell, c / degree[net] ** 2, design.cells) for c in on_net[net].T])
         if not (reached := ~known & (sums[:, 2] > 0)).any():
             break
         centres[reached] = sums[reached, :2] / sums[reached, 2:]
-    return np.where(np.isnan(centres), (design.core[:2] + design.core[2:]) / 2, centres)
+    centres = np.where(np.isnan(centres), (design.core[:2] + design.core[2:]) / 2, centres)
+    return np.where(is_new[:, None], centres - design.size / 2, placement.xy)

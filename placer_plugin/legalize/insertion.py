@@ -1,0 +1,362 @@
+"""Inserting cells into rows that are legal, while moving few of the cells that are there.
+
+Each takes the cheapest of three ways: a gap that fits it; one that it widens by pushing neighbours along the row; or the
+place of a few cells, which are then inserted in their turn. A way costs the distance and the added wire of all that
+move, and a toll for each cell that had not moved before.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netlist_io.arrays import Floats, Indices, Integers, Mask, Points
+from netlist_io.design import NONE, TOLERANCE, Design, Rows
+from netlist_io.geometry import grouped, ragged_range, starts
+from netlist_io.jit import kernel, routine
+from netlist_io.sites import sites_needed
+
+_LARGEST_NET = 100  # pins; one cell hardly changes a larger net's box
+_MOST_EVICTED = 3  # by one cell
+# How far from its home a cell looks for others to evict:
+_EVICTION_LEVELS = 2
+_EVICTION_SEATS = 6
+
+
+class Wishes(NamedTuple):
+    """For each of the design's cells."""
+
+    xy: Points  # its corner, which is updated as it moves
+    is_new: Mask  # Its home is not `xy`, but the nearest place where its nets are shortest.
+    weight: Floats  # the cost of moving it one unit, beside that of its wires
+    toll: Floats  # the cost of moving it at all
+    sort: Indices  # the row of `usable` that has its segments
+    usable: Mask  # (sorts, segments)
+
+
+class _Seats(NamedTuple):
+    """The cells of each segment, from left to right. A blank seat at either end stands for the wall."""
+
+    x: Floats
+    y: Floats
+    height: Floats
+    pitch: Floats
+    spare: Integers  # sites
+    level_y: Floats  # the distinct y values
+    level_start: Indices  # the first segment at each
+    first: Indices  # the seat of the left wall
+    last: Indices  # and of the right one
+    cell: Integers
+    left: Integers  # in sites from the segment's start
+    right: Integers
+
+
+class _Wiring(NamedTuple):
+    size: Points
+    net_start: Indices
+    net_weight: Floats
+    pin_cell: Indices
+    pin_net: Indices
+    pin_offset: Points  # from the cell's corner
+    cell_start: Indices  # into `cell_pins`
+    cell_pins: Indices
+
+
+class _Pull(NamedTuple):
+    """What draws one cell. Each of its nets is no longer for as long as its corner is within an interval."""
+
+    cell: int
+    count: int
+    intervals: Floats  # (count, 5): the least x and y, the greatest, and the weight
+    home: Floats  # (4,): x and y, and the wire that it adds there along each
+    weight: float
+
+
+class _Way(NamedTuple):
+    cost: float
+    segment: int
+    seat: int  # that the cell takes
+    site: int
+    evicted: int  # so many cells, from that seat on
+
+
+@routine
+def _wire(pull: _Pull, axis: int, at: float) -> float:
+    total = 0.0
+    for k in range(pull.count):
+        total += pull.intervals[k, 4] * max(pull.intervals[k, axis] - at, at - pull.intervals[k, 2 + axis], 0.0)
+    return total
+
+
+@routine
+def _cost(pull: _Pull, axis: int, at: float) -> float:
+    """It grows with the distance from home, as shorter wires earn nothing."""
+    return pull.weight * abs(at - pull.home[axis]) + max(_wire(pull, axis, at) - pull.home[2 + axis], 0.0)
+
+
+@routine
+def _pull_on(cell: int, wiring: _Wiring, wishes: Wishes, intervals: Floats, home: Floats) -> _Pull:
+    count = 0
+    for own in wiring.cell_pins[wiring.cell_start[cell] : wiring.cell_start[cell + 1]]:
+        net = wiring.pin_net[own]
+        for axis in range(2):
+            low, high = np.inf, -np.inf
+            for pin in range(wiring.net_start[net], wiring.net_start[net + 1]):
+                if wiring.pin_cell[pin] != cell:
+                    at = wishes.xy[wiring.pin_cell[pin], axis] + wiring.pin_offset[pin, axis]
+                    low, high = min(low, at), max(high, at)
+            intervals[count, axis] = low - wiring.pin_offset[own, axis]
+            intervals[count, 2 + axis] = high - wiring.pin_offset[own, axis]
+        intervals[count, 4] = wiring.net_weight[net]
+        count += intervals[count, 0] < np.inf
+    pull = _Pull(cell, count, intervals, home, wishes.weight[cell])
+    for axis in range(2):
+        wish = home[axis] = wishes.xy[cell, axis]
+        home[2 + axis] = _wire(pull, axis, wish)
+        for k in range(count * wishes.is_new[cell]):
+            at = min(max(wish, intervals[k, axis]), intervals[k, 2 + axis])
+            if _wire(pull, axis, at) + 1e-3 * abs(at - wish) < home[2 + axis] + 1e-3 * abs(home[axis] - wish):
+                home[axis] = at
+                home[2 + axis] = _wire(pull, axis, at)
+    return pull
+
+
+@routine
+def _rank(values: Floats, low: int, high: int, value: float) -> int:
+    """The first index from `low` on whose value is greater, or `high`."""
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if values[middle] > value else (middle + 1, high)
+    return low
+
+
+@routine
+def _width(seats: _Seats, wiring: _Wiring, wishes: Wishes, cell: int, segment: int) -> int:
+    """In sites; 0 if the cell may not lie there."""
+    if not wishes.usable[wishes.sort[cell], segment] or wiring.size[cell, 1] > seats.height[segment] + TOLERANCE:
+        return 0
+    return max(int(np.ceil((wiring.size[cell, 0] - TOLERANCE / 2) / seats.pitch[segment])), 1)
+
+
+@routine
+def _push_cost(seats: _Seats, wishes: Wishes, segment: int, seat: int, way: int, sites: int, bound: float) -> float:
+    """Of pushing the cell in a seat so many sites to the left (-1) or right (1). It stops counting at the `bound`."""
+    cost = 0.0
+    while sites > 0 and cost < bound:
+        cell = seats.cell[seat]
+        if cell == NONE:
+            return np.inf
+        cost += wishes.toll[cell] + wishes.weight[cell] * sites * seats.pitch[segment]
+        sites -= seats.left[max(seat, seat + way)] - seats.right[min(seat, seat + way)]
+        seat += way
+    return cost
+
+
+@routine
+def _squeeze(
+    seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, seat: int, evicted: int, due: float, best: _Way
+) -> _Way:
+    """The better of `best` and the ways to take a seat, which cost `due` beside what happens along the row."""
+    origin = seats.x[segment]
+    pitch = seats.pitch[segment]
+    left = seats.right[seat - 1]
+    lack = left + width - seats.left[seat + evicted]
+    site = min(max(int(np.floor((pull.home[0] - origin) / pitch + 0.5)), left), left - min(lack, 0))
+    tolls = 0.0
+    pushed = seat - 1
+    # Each further cell that it pushes to the left frees the gap beyond, and spares the right side as much.
+    while due + tolls < best.cost:
+        cost = due + _cost(pull, 0, origin + site * pitch)
+        cost += _push_cost(seats, wishes, segment, seat + evicted, 1, lack + site - left, best.cost - cost - tolls)
+        cost += _push_cost(seats, wishes, segment, seat - 1, -1, left - site, best.cost - cost)
+        if cost < best.cost:
+            best = _Way(cost, segment, seat, site, evicted)
+        gap = 0
+        while gap == 0 and due + tolls < best.cost:
+            if site <= left - lack or seats.cell[pushed] == NONE:
+                return best
+            tolls += wishes.toll[seats.cell[pushed]]
+            gap = seats.left[pushed] - seats.right[pushed - 1]
+            pushed -= 1
+        site = max(site - gap, left - lack)
+    return best
+
+
+@routine
+def _along_segment(
+    seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, rise: float, best: _Way
+) -> _Way:
+    origin = seats.x[segment]
+    pitch = seats.pitch[segment]
+    x = pull.home[0]
+    nearest = _rank(seats.left, seats.first[segment] + 1, seats.last[segment], (x - origin) / pitch)
+    for seat in range(nearest, seats.last[segment] + 1):
+        if rise + _cost(pull, 0, max(origin + (seats.right[seat - 1] - width) * pitch, x)) >= best.cost:
+            break
+        best = _squeeze(seats, wishes, pull, width, segment, seat, 0, rise, best)
+    for seat in range(nearest - 1, seats.first[segment], -1):
+        if rise + _cost(pull, 0, min(origin + seats.left[seat] * pitch, x)) >= best.cost:
+            break
+        best = _squeeze(seats, wishes, pull, width, segment, seat, 0, rise, best)
+    return best
+
+
+@routine
+def _without_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, bound: float) -> _Way:
+    """The best way that costs less than the `bound`. If there is none, its segment is NONE."""
+    best = _Way(bound, NONE, 0, 0, 0)
+    x, y = pull.home[0], pull.home[1]
+    levels = len(seats.level_y)
+    above = _rank(seats.level_y, 0, levels, y)
+    below = above - 1
+    while below >= 0 or above < levels:
+        down = _cost(pull, 1, seats.level_y[below]) if below >= 0 else np.inf
+        up = _cost(pull, 1, seats.level_y[above]) if above < levels else np.inf
+        level, rise = (below, down) if down < up else (above, up)
+        below, above = (below - 1, above) if down < up else (below, above + 1)
+        if rise >= best.cost:
+            break
+        first, end = seats.level_start[level], seats.level_start[level + 1]
+        right = _rank(seats.x, first, end, x)
+        for way in (-1, 1):
+            segment = right + min(way, 0)
+            while first <= segment < end:
+                far_end = seats.x[segment] + seats.left[seats.last[segment]] * seats.pitch[segment]
+                if rise + _cost(pull, 0, min(max(x, seats.x[segment]), far_end)) >= best.cost:
+                    break
+                width = _width(seats, wiring, wishes, pull.cell, segment)
+                if 0 < width <= seats.spare[segment]:
+                    best = _along_segment(seats, wishes, pull, width, segment, rise, best)
+                segment += way
+    return best
+
+
+@routine
+def _by_evicting(
+    seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, least: Floats, space: Floats, home: Floats, best: _Way
+) -> _Way:
+    """`least` is what it costs at least to insert each cell elsewhere. Room only shrinks, so old figures still hold."""
+    nearest = _rank(seats.level_y, 0, len(seats.level_y), pull.home[1] + TOLERANCE) - 1
+    for level in range(max(nearest - _EVICTION_LEVELS, 0), min(nearest + _EVICTION_LEVELS + 1, len(seats.level_y))):
+        rise = _cost(pull, 1, seats.level_y[level])
+        segment = _rank(seats.x, seats.level_start[level] + 1, seats.level_start[level + 1], pull.home[0]) - 1
+        width = _width(seats, wiring, wishes, pull.cell, segment)
+        first, last = seats.first[segment] + 1, seats.last[segment]
+        middle = _rank(seats.left, first, last, (pull.home[0] - seats.x[segment]) / seats.pitch[segment])
+        for seat in range(max(middle - _EVICTION_SEATS, first), min(middle + _EVICTION_SEATS, last) if width else 0):
+            due = rise
+            spare = seats.spare[segment]
+            for other in range(seat, min(seat + _MOST_EVICTED, last)):
+                cell = seats.cell[other]
+                due += wishes.toll[cell]
+                spare += seats.right[other] - seats.left[other]
+                if due + least[cell] >= best.cost:
+                    break
+                own = _pull_on(cell, wiring, wishes, space, home)
+                if spare >= width:
+                    way = _squeeze(seats, wishes, pull, width, segment, seat, other + 1 - seat, due + least[cell], best)
+                    if way.cost < best.cost:
+                        rest = way.cost - least[cell]
+                        way_out = _without_evicting(seats, wiring, wishes, own, best.cost - rest)
+                        least[cell] = way_out.cost
+                        if way_out.segment != NONE:
+                            best = _Way(rest + way_out.cost, segment, seat, way.site, way.evicted)
+                    if seats.left[other + 1] - seats.right[seat - 1] >= width:
+                        break
+                if least[cell] == 0:
+                    least[cell] = _without_evicting(seats, wiring, wishes, own, best.cost - due).cost
+                due += least[cell]
+    return best
+
+
+@routine
+def _take(seats: _Seats, wishes: Wishes, cell: int, width: int, way: _Way) -> None:
+    segment = way.segment
+    after = way.seat + way.evicted
+    for seat in range(way.seat, after):
+        seats.spare[segment] += seats.right[seat] - seats.left[seat]
+    seats.spare[segment] -= width
+    jump = 1 - way.evicted
+    for k in range(seats.last[segment] + 1 - after):
+        seat = seats.last[segment] - k if jump > 0 else after + k
+        for column in (seats.cell, seats.left, seats.right):
+            column[seat + jump] = column[seat]
+    seats.last[segment] += jump
+    seats.cell[way.seat] = cell
+    wishes.xy[cell, 1] = seats.y[segment]
+    for step in (-1, 1):
+        seat, site, sites = way.seat, way.site, width
+        while True:
+            seats.left[seat] = site
+            seats.right[seat] = site + sites
+            wishes.xy[seats.cell[seat], 0] = seats.x[segment] + site * seats.pitch[segment]
+            wishes.toll[seats.cell[seat]] = 0
+            seat += step
+            site = site + sites if step > 0 else site - (seats.right[seat] - seats.left[seat])
+            sites = seats.right[seat] - seats.left[seat]
+            if (site - seats.left[seat]) * step <= 0:
+                break
+
+
+@kernel
+def _insert(
+    seats: _Seats, wiring: _Wiring, wishes: Wishes, stack: Indices, count: int, least: Floats, space: Floats
+) -> bool:
+    """From the top of the `stack`, which has room for all cells. A cell that was inserted is not evicted."""
+    homes = np.zeros((2, 4))
+    while count:
+        count -= 1
+        cell = np.int64(stack[count])
+        pull = _pull_on(cell, wiring, wishes, space[0], homes[0])
+        way = _without_evicting(seats, wiring, wishes, pull, np.inf)
+        way = _by_evicting(seats, wiring, wishes, pull, least, space[1], homes[1], way)
+        if way.segment == NONE:
+            return False
+        for seat in range(way.seat, way.seat + way.evicted):
+            stack[count] = seats.cell[seat]
+            count += 1
+        _take(seats, wishes, cell, _width(seats, wiring, wishes, cell, way.segment), way)
+        least[cell] = np.inf
+    return True
+
+
+def _seats(free: Rows, xy: Points, width: Floats, seated: Indices, home: Indices, waiting: Indices) -> _Seats:
+    left = np.rint((xy[seated, 0] - free.x[home]) / free.pitch[home]).astype(np.int64)
+    sites = np.maximum(sites_needed(width[seated], free.pitch[home]), 1)
+    count = np.bincount(home, minlength=len(free))
+    narrowest = np.maximum(sites_needed(width[np.append(seated, waiting)].min(keepdims=True), free.pitch), 1)
+    first = starts(np.minimum(free.sites // narrowest, len(seated) + len(waiting)) + 2).astype(np.int64)
+    cell = np.empty(first[-1], np.int64)  # Pages that no cell reaches are never touched.
+    lefts, rights = np.empty_like(cell), np.empty_like(cell)
+    first = first[:-1]
+    last = first + count + 1
+    order = np.lexsort((left, home))
+    taken = first[home[order]] + 1 + ragged_range(count)[1]
+    cell[taken], lefts[taken], rights[taken] = seated[order], left[order], (left + sites)[order]
+    cell[first] = cell[last] = NONE
+    lefts[first] = rights[first] = 0
+    lefts[last] = rights[last] = free.sites
+    spare = free.sites - np.bincount(home, sites, len(free)).astype(np.int64)
+    level_y, counts = np.unique(free.y, return_counts=True)
+    levels = level_y, starts(counts).astype(np.int64)
+    return _Seats(free.x, free.y, free.height, free.pitch, spare, *levels, first, last, cell, lefts, rights)
+
+
+def _wiring(design: Design, pin_offset: Points) -> _Wiring:
+    pins = np.flatnonzero(((np.diff(design.net_start) <= _LARGEST_NET) & (design.net_weight > 0))[design.pin_net])
+    order, start = grouped(design.pin_cell[pins], design.cells)
+    nets = design.net_start, design.relative_net_weight
+    return _Wiring(design.size, *nets, design.pin_cell, design.pin_net, pin_offset, start, pins[order])
+
+
+def insert(
+    design: Design, pin_offset: Points, free: Rows, wishes: Wishes, seated: Indices, home: Indices, waiting: Indices
+) -> bool:
+    """Write the `waiting` cells' legal corners into `wishes`, in order. Returns whether all found room.
+
+    The `seated` cells lie on the `free` segments that `home` names. `pin_offset` is from the cells' corners.
+    """
+    wiring = _wiring(design, pin_offset)
+    seats = _seats(free, wishes.xy, design.size[:, 0], seated, home, waiting)
+    stack = np.append(waiting[::-1], seated)
+    space = np.empty((2, np.diff(wiring.cell_start).max() + 1, 5))
+    return _insert(seats, wiring, wishes, stack, len(waiting), np.zeros(design.cells), space)

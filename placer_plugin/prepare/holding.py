@@ -1,0 +1,66 @@
+"""What a run that starts from a placement must leave alone, restated as fixed cells."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netlist_io.arrays import Mask
+from netlist_io.design import NONE, Design, Placement
+from netlist_io.geometry import areas, overlaps
+from netlist_io.zones import free_zones
+from placer_plugin.legalize.mending import segment_around, well_placed
+from placer_plugin.prepare.clearance import around_straps, with_clearances
+
+
+@dataclass(frozen=True)
+class Held:
+    original: Design
+    design: Design
+
+    def released(self, later: Design) -> Design:
+        """`later` is `design` with whatever preparing it has added."""
+        original = self.original
+        cells = self.design.fixed & ~original.fixed
+        added = slice(len(self.design.blockages), None)
+        halo = np.where(cells[:, None], original.constraints.halo, later.constraints.halo)
+        return replace(
+            later,
+            fixed=later.fixed & ~cells,
+            blockages=np.vstack([original.blockages, later.blockages[added]]),
+            blockage_density=np.append(original.blockage_density, later.blockage_density[added]),
+            constraints=replace(later.constraints, halo=halo),
+        )
+
+
+def hold(design: Design, start: Placement, firm: Mask) -> Held:
+    """Hold the macros and the `firm` cells whose places are legal, and the cells that lie where no stage would put one."""
+    rules = design.constraints
+    xy = np.where(design.fixed[:, None], design.given.xy, start.xy)
+    held = replace(design, given=design.placed(xy, start.orientation))
+    single = (rules.group == NONE) & ~rules.fills_gap
+    for cells in (design.macro, firm):
+        held = held.with_fixed(well_placed(held, start, cells & single), start)
+    if (design.blockage_density != 0).any() or len(design.straps) or len(rules.regions) or _rows_abut(design):
+        held = _with_strays_fixed(held, start, well_placed(held, start, single))
+    return Held(design, held)
+
+
+def _rows_abut(design: Design) -> bool:
+    return len(np.unique(design.rows.y)) < len(design.rows)
+
+
+def _with_strays_fixed(design: Design, start: Placement, legal: Mask) -> Design:
+    """The stages block soft blockages, straps, and a share of each partial blockage, and cut rows at regions."""
+    cells = np.flatnonzero(legal)
+    boxes = design.boxes(start)[cells]
+    density = design.blockage_density.copy()
+    partial = np.flatnonzero((density > 0) & (density < 1))
+    inside, which = overlaps(boxes, design.blockages[partial])
+    taken = np.bincount(which, areas(boxes[inside]), len(partial)) / areas(design.blockages[partial]).clip(1e-30)
+    density[partial] = np.maximum(density[partial] - taken, 0)
+    design = replace(design, blockage_density=density)
+    stand_in = with_clearances(around_straps(design), 0).design
+    stray = np.zeros(design.cells, bool)
+    stray[cells] = segment_around(free_zones(stand_in, stand_in.obstacles).segments, boxes) == NONE
+    stray[cells[inside]] = True
+    return design.with_fixed(stray, start)
