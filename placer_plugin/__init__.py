@@ -41,6 +41,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `placer-plugin --help` loads no numerical library."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("placer-plugin")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(home), name)

@@ -6,9 +6,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from placer_plugin.looped.schemes import SCHEMES
+
+if TYPE_CHECKING:
+    from netlist_io import Design
 
 FileName = str | os.PathLike[str]
 Progress = Callable[[str, float], None]  # is told a stage's name, and the share of it that is done
@@ -125,7 +128,7 @@ class Options:
     tap_distance: float | None = None  # microns
     endcap: str | None = None
     fill: bool = False
-    like: FileName | None = None
+    like: FileName | Design | None = None
     keep: bool = False
     hold_clock: bool | None = None  # None holds it if a tree has been built.
     loops: int | None = None

@@ -7,30 +7,20 @@ import sys
 
 import click
 
-from placer_plugin.cli.config import read_config
 from placer_plugin.cli.failures import BAD_INPUT, INTERRUPTED, clean_up_when_killed
-from placer_plugin.cli.place import place
+from placer_plugin.cli.place import place, refine
 from placer_plugin.cli.terminal import complain
 from placer_plugin.cli.tools import check, features, flows, generate
 from placer_plugin.cli.training import adapt, pretrain, study
 
-_ONLY_FOR_PLACE = ("out", "report", "stage")  # Other commands mean something else by these.
-
 
 @click.group(
-    commands=[place, adapt, check, features, generate, pretrain, study, flows],
+    commands=[place, refine, adapt, check, features, generate, pretrain, study, flows],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="placer-plugin", prog_name="placer-plugin")
-@click.pass_context
-def cli(context: click.Context) -> None:
+def cli() -> None:
     """Place chip designs with a looped graph network."""
-    if context.invoked_subcommand in ("place", "adapt", "check", "features"):
-        context.obj = read_config(
-            {option.name: option.type for option in place.params if isinstance(option, click.Option)}
-        )
-        common = {name: value for name, value in context.obj.options.items() if name not in _ONLY_FOR_PLACE}
-        context.default_map = {"place": context.obj.options, "adapt": common, "check": common, "features": common}
 
 
 def run(arguments: list[str] | None = None) -> int:

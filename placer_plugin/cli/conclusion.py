@@ -8,46 +8,51 @@ import click
 from netlist_io.names import listed
 from placer_plugin.cli import config
 
+_FORMS = {"wirelength": ",.1f", "steps": ".0f", "seconds": ".1f", "rudy": ".4g", "tns": ".4g", "error": ".4f"}
+_RUNS = {"before": "before", "low": "at low effort", "after": "after"}
+
 
 def table(designs: list[dict[str, Any]]) -> str:
-    shown = {"wirelength": ",.1f", "steps": ".0f", "rudy": ".4g"}
-    if designs[0]["before"]["error"]:
-        shown["error"] = ".4f"
-    rows = [["design", "cells", *(heading for key in shown for heading in (f"{key} before", "after"))]]
+    """A row for each run of each design."""
+    shown = [key for key in _FORMS if any(design["before"].get(key) for design in designs)]
+    rows = [["design", "cells", "run", *shown]]
     for design in designs:
-        figures = (f"{design[when][key]:{form}}" for key, form in shown.items() for when in ("before", "after"))
-        rows.append([click.format_filename(design["design"]), f"{design['cells']:,}", *figures])
+        head = [click.format_filename(design["design"]), f"{design['cells']:,}"]
+        for run in filter(design.get, _RUNS):
+            rows.append([*head, _RUNS[run], *(f"{design[run][key]:{_FORMS[key]}}" for key in shown)])
+            head = ["", ""]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]) for name, *rest in rows
     )
 
 
-def conclusion(facts: dict[str, Any], recorded: config.Recorded, defaults: dict[str, Any], model: Path | None) -> str:
-    """The gain, and what `place` will do from now on, given the `defaults` in the settings."""
+def conclusion(facts: dict[str, Any], recorded: config.Recorded, settings: config.Config, model: Path | None) -> str:
+    """The gain, and what `place` will do from now on."""
     gain = facts["gain"]
     change = ", ".join(f"{key} {ratio - 1:+.1%}" for key, ratio in gain.items() if key != "gained" and ratio)
     trained = f"{facts['scheme']} trained {facts['trained_parameters']:,} of {facts['parameters']:,} parameters"
     lines = [
         f"{trained}: {change}.",
-        _about_adapter(facts, recorded, defaults, model),
-        _about_cells(recorded, defaults),
+        _about_adapter(facts, recorded, settings, model),
+        _about_cells(recorded, settings.options),
     ]
     return click.format_filename("\n".join(filter(None, lines)))
 
 
 def _about_adapter(
-    facts: dict[str, Any], recorded: config.Recorded, defaults: dict[str, Any], model: Path | None
+    facts: dict[str, Any], recorded: config.Recorded, settings: config.Config, model: Path | None
 ) -> str:
+    defaults = settings.options
     adapter = facts["adapter"]
     if facts["kept_earlier"]:
-        outcome = f"Nothing was gained over {adapter}, so it is kept and recorded in {config.PATH}."
+        outcome = f"Nothing was gained over {adapter}, so it is kept and recorded in {settings.path}."
     elif facts["gain"]["gained"]:
-        outcome = f"{adapter} is recorded in {config.PATH}."
+        outcome = f"{adapter} is recorded in {settings.path}."
     elif recorded.adapter:
-        outcome = f"Nothing was gained, so {adapter} is not recorded, and {recorded.adapter} stays in {config.PATH}."
+        outcome = f"Nothing was gained, so {adapter} is not recorded, and {recorded.adapter} stays in {settings.path}."
     else:
-        return f"Nothing was gained, so no adapter is recorded for this family in {config.PATH}."
+        return f"Nothing was gained, so no adapter is recorded for this family in {settings.path}."
     if click.BOOL.convert(defaults.get("no_adapter", False), None, None):
         return f"{outcome} `place` will use it once you remove `no_adapter` there."
     if "adapter" in defaults and defaults["adapter"] != [recorded.adapter]:

@@ -25,6 +25,7 @@ def with_recorded_library[Value](work: Callable[..., Value], source: Sequence[Pa
     from placer_plugin.formats import is_verilog
 
     name = click.format_filename(source[0])
+    settings = click.get_current_context().obj.path
     if options["lef"] or options["fpga"] or not (is_verilog(source[0]) or files.kind_of(source[0]) == ".def"):
         return work(**options)
     on_rows = options["floorplan"] or ".def" in map(files.kind_of, source)
@@ -33,7 +34,7 @@ def with_recorded_library[Value](work: Callable[..., Value], source: Sequence[Pa
         for key, paths, what in (("lef", recorded.lef, "libraries"), ("fpga", device, "device")):
             for path in map(Path, paths):
                 if not path.exists() and not files.find(path):
-                    raise InputError(f"{key} of family {family!r} is {path}, which is gone; correct it", config.PATH)
+                    raise InputError(f"{key} of family {family!r} is {path}, which is gone; correct it", settings)
             if paths:
                 try:
                     result = work(**options | {key: paths if key == "lef" else paths[0]})
@@ -43,6 +44,6 @@ def with_recorded_library[Value](work: Callable[..., Value], source: Sequence[Pa
                         f"{cause}. Its cells are not those of the {what} recorded for {family!r}, so that is left out."
                     )
                 else:
-                    tell(f"{name}: used the {what} recorded for {family!r} in {config.PATH}.")
+                    tell(f"{name}: used the {what} recorded for {family!r} in {settings}.")
                     return result
     return work(**options)

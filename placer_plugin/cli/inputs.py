@@ -11,18 +11,30 @@ from netlist_io import InputError, files
 from placer_plugin.cli import config
 from placer_plugin.data import DATA
 
-_FILE_OPTIONS = ("lef", "fpga", "floorplan", "net_weights", "pins", "like", "adapter", "model", "lib", "sdc")
+_FILE_OPTIONS = (
+    "lef",
+    "fpga",
+    "floorplan",
+    "net_weights",
+    "pins",
+    "like",
+    "placement",
+    "adapter",
+    "model",
+    "lib",
+    "sdc",
+)
 
 
 def protected_files(designs: Iterable[Path], options: dict[str, Any]) -> list[Path]:
     """Those of the designs and the options, the settings and all that they name, and the shipped model."""
     settings: config.Config = click.get_current_context().obj
-    named = [*designs, config.PATH, *DATA.glob("models/*")]
+    named = [*designs, config.PATH, settings.path, *DATA.glob("models/*")]
     for values in (options, settings.options, *map(vars, settings.families.values())):
         for value in filter(None, map(values.get, _FILE_OPTIONS)):
             named += map(Path, value if isinstance(value, list | tuple) else [value])
-    if options.get("like"):
-        named.append(files.uncompressed(options["like"]).with_suffix(".aux"))  # It describes the earlier result.
+    if earlier := options.get("like") or options.get("placement"):
+        named.append(files.uncompressed(earlier).with_suffix(".aux"))  # It describes the earlier result.
     return list(dict.fromkeys(each for path in named for each in _with_its_parts(path)))
 
 

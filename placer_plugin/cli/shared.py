@@ -1,17 +1,27 @@
 """What the commands have in common: options, exit statuses, and errors as one line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from placer_plugin.cli.failures import exit_status
-from placer_plugin.cli.terminal import showing_notices
-from placer_plugin.options import ROUTABLE_DENSITY, Clocking, Options, Reading
+from placer_plugin.cli import config
+from placer_plugin.cli.failures import BAD_INPUT, exit_status
+from placer_plugin.cli.terminal import showing_notices, tell
+from placer_plugin.options import EFFORTS, ROUTABLE_DENSITY, Clocking, Options, Reading
 
-PATH = click.Path(path_type=Path)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value) == "-":
+            self.fail("it must be a file here, not `-`", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path)
+_LIBRARIES = {".lef": "lef", ".tlef": "lef", ".lib": "lib"}
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -63,6 +73,26 @@ timing_options = _together(
         "--assume-buffering/--no-assume-buffering", default=False, help="Time nets of high fanout as if buffered."
     ),
 )
+result_options = _together(
+    click.option(
+        "--out",
+        multiple=True,
+        metavar="pl|def|tcl|FILE",
+        help="A format writes <name>.placed.<format> here. Repeat it.  [default: def with LEF, else pl]",
+    ),
+    click.option(
+        "--report",
+        type=click.Path(path_type=Path),
+        metavar="FILE.json|-",
+        help="Write wirelength, congestion, timing, legality and times, or the error.",
+    ),
+    click.option(
+        "--plot", type=PATH, metavar="FILE.png", help="Draw the placement and its congestion (.png, .svg or .pdf)."
+    ),
+    click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap."),
+    click.option("--effort", type=click.Choice(EFFORTS), default=Options.effort, help="Less time, or shorter wires."),
+)
+model_option = click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]")
 placing_options = _together(
     click.option(
         "--density",
@@ -80,11 +110,46 @@ placing_options = _together(
         metavar="[NAME=]LEFT[:RIGHT]",
         help="Free sites beside all cells, or those of the masters or names that match. Repeat it.",
     ),
-    click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]"),
     device_option,
     threads_option,
     seed_option,
 )
+
+
+def config_options(*foreign: str) -> Decorator:
+    """The file's options are those of `place`. This command means something else by the `foreign` ones."""
+
+    def ignore(context: click.Context, _: click.Parameter, ignoring: bool) -> None:
+        context.meta["no_config"] = ignoring
+
+    def load(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+        place = context.find_root().command.commands["place"]  # type: ignore[attr-defined]
+        known = {each.name: each.type for each in place.params if isinstance(each, click.Option) and each.expose_value}
+        if path and not path.is_file() and context.command.name != "adapt":
+            raise config.ConfigError(path, "no such file; correct --config")
+        context.obj = config.Config(config.PATH) if context.meta.get("no_config") else config.read_config(known, path)
+        context.default_map = {name: value for name, value in context.obj.options.items() if name not in foreign}
+
+    early: dict[str, Any] = {"is_eager": True, "expose_value": False}
+    return _together(
+        click.option("--no-config", is_flag=True, callback=ignore, help=f"Do not read {config.PATH}.", **early),
+        click.option("--config", type=PATH, callback=load, metavar="FILE", help="Read this in its place.", **early),
+    )
+
+
+def without_libraries(arguments: Sequence[Path], options: dict[str, Any]) -> list[Path]:
+    """After `--lef dir/*.lef`, all but the first are among the arguments. They are added to the `options`."""
+    from netlist_io.files import kind_of
+
+    rest = []
+    for path in arguments:
+        if (option := _LIBRARIES.get(kind_of(path), "")) in options:
+            options[option] = (*options[option], path)
+        else:
+            rest.append(path)
+    if not rest:
+        raise click.UsageError("only libraries were named; name the design too")
+    return rest
 
 
 def _without_overruled(options: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +165,18 @@ def _run(work: Callable[..., int | None], quiet: bool, options: dict[str, Any]) 
     from placer_plugin.cli.compiling import compile_notice
 
     with showing_notices(quiet), compile_notice():
-        return work(**_without_overruled(options))
+        chosen = _without_overruled(options)
+        status = work(**chosen)
+        if status != BAD_INPUT:  # An error is one line, which says where the option at fault is set.
+            _tell_of_config([name for name in options if chosen[name] is options[name]])
+        return status
+
+
+def _tell_of_config(names: list[str]) -> None:
+    context = click.get_current_context()
+    from_file = (name for name in names if context.get_parameter_source(name) == click.ParameterSource.DEFAULT_MAP)
+    if used := [name.replace("_", "-") for name in from_file if context.obj.options[name]]:
+        tell(f"{context.obj.path} set {', '.join(sorted(used))}.")
 
 
 def reporting_errors(work: Callable[..., int | None]) -> Callable[..., int]:

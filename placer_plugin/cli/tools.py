@@ -10,28 +10,43 @@ import click
 import placer_plugin
 from placer_plugin.cli.failures import NOT_LEGAL
 from placer_plugin.cli.families import with_recorded_library
-from placer_plugin.cli.shared import PATH, reading_options, reporting_errors, seed_option, timing_options
+from placer_plugin.cli.shared import (
+    PATH,
+    config_options,
+    reading_options,
+    reporting_errors,
+    seed_option,
+    timing_options,
+    without_libraries,
+)
 from placer_plugin.data import DATA
 
 
 @click.command()
-@click.argument("design", nargs=-1, required=True, type=PATH)
-@click.argument("result", type=PATH)
+@click.argument("files", metavar="DESIGN... [RESULT]", nargs=-1, required=True, type=PATH)
 @reading_options
 @timing_options
 @click.option(
     "--stage", type=click.Choice(["macros", "detailed"]), default="detailed", help="macros judges only those."
 )
+@config_options("stage")
 @reporting_errors
-def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
-    """Print the wirelength, congestion, timing and legality of RESULT (.def or .pl) as JSON. Exits 1 if illegal."""
-    verdict = with_recorded_library(partial(placer_plugin.check, design, result), [*design, result], reading)
+def check(files: tuple[Path, ...], **reading: Any) -> int:
+    """Print the wirelength, congestion, timing and legality of a placement as JSON. Exits 1 if it is illegal.
+
+    RESULT is a .def or a .pl. Without one, DESIGN's own placement is judged.
+    """
+    from placer_plugin.formats import is_verilog
+
+    named = without_libraries(files, reading)
+    design, result = (named, None) if len(named) == 1 or is_verilog(named[-1]) else (named[:-1], named[-1])
+    verdict = with_recorded_library(partial(placer_plugin.check, design, result), named, reading)
     click.echo(json.dumps(verdict, indent=2))
     return 0 if verdict["legal"] else NOT_LEGAL
 
 
 @click.command()
-@click.argument("design", nargs=-1, required=True, type=PATH)
+@click.argument("named", metavar="DESIGN...", nargs=-1, required=True, type=PATH)
 @reading_options
 @click.option("--out", type=PATH, help="What to write.  [default: <name>.features.<format>]")
 @click.option(
@@ -43,14 +58,16 @@ def check(design: tuple[Path, ...], result: Path, **reading: Any) -> int:
 )
 @click.option("--groups", help="Comma-separated feature groups.  [default: all]")
 @seed_option
+@config_options("out")
 @reporting_errors
 def features(
-    design: tuple[Path, ...], out: Path | None, format: str, groups: str | None, seed: int, **reading: Any
+    named: tuple[Path, ...], out: Path | None, format: str, groups: str | None, seed: int, **reading: Any
 ) -> None:
     """Save the DE-HNN hypergraph of DESIGN and its features."""
     from netlist_io.files import check_not_input
     from placer_plugin.cli.inputs import protected_files
 
+    design = without_libraries(named, reading)
     loaded = with_recorded_library(partial(placer_plugin.read, design), design, reading)
     out = out or Path(f"{loaded.name}.features.{format}")
     check_not_input(out, protected_files(design, reading))

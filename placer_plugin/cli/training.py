@@ -10,8 +10,10 @@ import placer_plugin
 from placer_plugin.cli import config
 from placer_plugin.cli.shared import (
     PATH,
+    config_options,
     device_option,
     library_options,
+    model_option,
     placing_options,
     reporting_errors,
     seed_option,
@@ -37,8 +39,10 @@ from placer_plugin.studies.presets import NAMES, PRESETS
 @click.option("--minutes", default=Adapting.minutes, show_default=True, help="Most time to train; validation is extra.")
 @click.option("--generations", type=int, help="Of training.  [default: what two cores manage in --minutes]")
 @library_options
+@model_option
 @placing_options
 @click.option("--report", type=PATH, metavar="FILE.json", help="Write the table's figures.")
+@config_options("out", "report")
 @reporting_errors
 def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) -> None:
     """Adapt the network and its depth to a family, for `place` to use here. Run it again to resume after a kill."""
@@ -47,11 +51,14 @@ def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) 
     from placer_plugin.cli.inputs import protected_files
     from placer_plugin.devices import ranks
 
-    settings: config.Config = click.get_current_context().obj
-    files.check_writable(config.PATH)
+    context = click.get_current_context()
+    if context.meta["no_config"]:
+        raise click.UsageError("adapt records what it learns in the settings; name another file with --config")
+    settings: config.Config = context.obj
+    files.check_writable(settings.path)
     if out:
         others = [each.adapter for name, each in settings.families.items() if name != designs.resolve().name]
-        files.check_writable(out, [config.PATH, *map(Path, filter(None, others))])
+        files.check_writable(out, [config.PATH, settings.path, *map(Path, filter(None, others))])
     if report:
         if report.resolve().suffix.lower() != ".json":
             raise click.UsageError("the name of --report must end with .json")
@@ -67,11 +74,11 @@ def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) 
     if earlier and Path(earlier).resolve() == Path(facts["adapter"]).resolve():
         earlier = None
     recorded = config.Recorded(facts["adapter"] if useful else earlier, facts["fpga"], facts["lef"])
-    config.record_family(facts["family"], recorded)
+    config.record_family(facts["family"], recorded, settings.path)
     if report:
         files.write_atomically(report, (json.dumps(facts, indent=2) + "\n").encode())
     click.echo(table(facts["validation"]))
-    click.echo(conclusion(facts, recorded, settings.options, options["model"]))
+    click.echo(conclusion(facts, recorded, settings, options["model"]))
 
 
 @click.command()

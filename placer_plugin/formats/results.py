@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netlist_io import Design, InputError, Placement, bookshelf, files, fpga, lefdef
+from netlist_io import Design, InputError, Placement, bookshelf, files, fpga, lefdef, names
 from netlist_io.arrays import Names, Points
 from netlist_io.fpga import FpgaDesign
 from netlist_io.lefdef import DefDesign
@@ -26,10 +26,22 @@ def read_result(path: Path, design: Design) -> tuple[Placement, dict[str, Names]
         case DefDesign() if is_def:
             return lefdef.read_result(path, design)
         case DefDesign():
-            raise InputError("is not a DEF; to check a .pl, name the .aux that was written with it as the design", path)
+            return _read_exported(path, design), {}
     if is_def:
         raise InputError("a DEF is no result for a Bookshelf design; name a .pl file", path)
     return bookshelf.read_placement(path, design), {}
+
+
+def _read_exported(path: Path, design: DefDesign) -> Placement:
+    """From the Bookshelf set that was written for the design."""
+    cell_names, placement, exported = read_earlier(path, design)
+    assert exported
+    units = design.source.file.units
+    if not np.allclose(exported.core, design.core * units, atol=1):
+        raise InputError("is on another floorplan; give the options that it was placed with, or check its .aux", path)
+    found = names.match(design.cell_names, cell_names)
+    xy = np.vstack([placement.xy / units, [np.nan, np.nan]])[found]
+    return Placement(xy, np.append(placement.orientation, 0)[found].astype(np.uint8))
 
 
 def read_earlier(path: Path, design: Design) -> Earlier:

@@ -1,7 +1,7 @@
 """Inserting cells into rows that are legal, while moving few of the cells that are there.
 
-Each takes the cheapest of three ways: a gap that fits it; one that it widens by pushing neighbours along the row; or the
-place of a few cells, which are then inserted in their turn. A way costs the distance and the added wire of all that
+Each takes the cheapest of three ways: a gap that fits it; one that it widens by pushing neighbours along the row; or
+the place of a few cells, which are then inserted in their turn. A way costs the distance and the added wire of all that
 move, and a toll for each cell that had not moved before.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from netlist_io.arrays import Floats, Indices, Integers, Mask, Points
 from netlist_io.design import NONE, TOLERANCE, Design, Rows
 from netlist_io.geometry import grouped, ragged_range, starts
-from netlist_io.jit import kernel, routine
+from netlist_io.jit import routine, worker_kernel
 from netlist_io.sites import sites_needed
 
 _LARGEST_NET = 100  # pins; one cell hardly changes a larger net's box
@@ -153,7 +153,15 @@ def _push_cost(seats: _Seats, wishes: Wishes, segment: int, seat: int, way: int,
 
 @routine
 def _squeeze(
-    seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, seat: int, evicted: int, due: float, best: _Way
+    seats: _Seats,
+    wishes: Wishes,
+    pull: _Pull,
+    width: int,
+    segment: int,
+    seat: int,
+    evicted: int,
+    due: float,
+    best: _Way,
 ) -> _Way:
     """The better of `best` and the ways to take a seat, which cost `due` beside what happens along the row."""
     origin = seats.x[segment]
@@ -297,12 +305,18 @@ def _take(seats: _Seats, wishes: Wishes, cell: int, width: int, way: _Way) -> No
                 break
 
 
-@kernel
+@worker_kernel
 def _insert(
-    seats: _Seats, wiring: _Wiring, wishes: Wishes, stack: Indices, count: int, least: Floats, space: Floats
+    seats: _Seats,
+    wiring: _Wiring,
+    wishes: Wishes,
+    stack: Indices,
+    count: int,
+    least: Floats,
+    space: Floats,
+    homes: Floats,
 ) -> bool:
     """From the top of the `stack`, which has room for all cells. A cell that was inserted is not evicted."""
-    homes = np.zeros((2, 4))
     while count:
         count -= 1
         cell = np.int64(stack[count])
@@ -359,4 +373,4 @@ def insert(
     seats = _seats(free, wishes.xy, design.size[:, 0], seated, home, waiting)
     stack = np.append(waiting[::-1], seated)
     space = np.empty((2, np.diff(wiring.cell_start).max() + 1, 5))
-    return _insert(seats, wiring, wishes, stack, len(waiting), np.zeros(design.cells), space)
+    return _insert(seats, wiring, wishes, stack, len(waiting), np.zeros(design.cells), space, np.empty((2, 4)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from netlist_io import Design, Placement
-from netlist_io.arrays import Floats, Mask
+from netlist_io.arrays import Mask
 from placer_plugin.pipeline.incremental import Incremental
 
 

@@ -121,7 +121,7 @@ def place(
 
 def _with_earlier_floorplan(named: Named, reading: Reading, options: Options) -> Reading:
     """Verilog that is to be like a DEF goes on that die, unless another is given or asked for."""
-    if isinstance(named, Design) or not options.like or reading.floorplan or not reading.lef:
+    if isinstance(named, Design) or isinstance(options.like, Design | None) or reading.floorplan or not reading.lef:
         return reading
     shaped = (reading.utilization, reading.aspect) != (Reading.utilization, Reading.aspect)
     applies = all(map(formats.is_verilog, paths_of(named))) and files.kind_of(Path(options.like)) == ".def"
@@ -130,7 +130,8 @@ def _with_earlier_floorplan(named: Named, reading: Reading, options: Options) ->
 
 def _with_other_inputs(design: Design, options: Options) -> Design:
     """No output may replace these either."""
-    others = paths_of([*filter(None, [options.like, options.model]), *paths_of(options.adapter)])
+    earlier = options.like.sources if isinstance(options.like, Design) else [options.like]
+    others = paths_of([*filter(None, [*earlier, options.model]), *paths_of(options.adapter)])
     return replace(design, sources=(*design.sources, *(files.find(path) or path for path in others)))
 
 
@@ -196,7 +197,9 @@ def _through_loop(
         device = choose_device(options.device, options.threads, cells)
 
     def run_stages(device: Device) -> _Outcome:
-        model = model_for(prepared.original, options)  # Anew for each device, as one that has failed gives nothing back.
+        model = model_for(
+            prepared.original, options
+        )  # Anew for each device, as one that has failed gives nothing back.
         start = None if corners is None else prepared.stand_in_corners(corners)
         pipeline = Pipeline(prepared.design, device, start, timer, stopwatch=stopwatch, progress=progress)
         placement, run = pipeline.run(model, options)
@@ -206,7 +209,9 @@ def _through_loop(
     if not prepared.design.fixed.all():
         outcome, _ = run_on(device, options.device, run_stages)
     with stopwatch.timing("legalize"):
-        return outcome._replace(placement=prepared.restored(outcome.placement, is_legal=options.stage not in UNLEGALIZED))
+        return outcome._replace(
+            placement=prepared.restored(outcome.placement, is_legal=options.stage not in UNLEGALIZED)
+        )
 
 
 def _incrementally(begun: Beginning, design: Design, stages: Incremental) -> _Outcome:

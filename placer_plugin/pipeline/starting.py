@@ -44,14 +44,24 @@ def beginning(design: Design, options: Options, timer: Timer | None, *, refining
     on_rows = not design.constraints.shared_sites
     if options.keep and not on_rows:
         job = "refine" if refining else "keep"
-        raise InputError(f"{design.name}: {job} is for designs on rows; on an FPGA, use place --like with the earlier .pl")
-    path = options.like and (files.find(Path(options.like)) or Path(options.like))
-    start = start_like(design, formats.read_earlier(path, design), stretching=not options.keep) if path else own_start(design)
+        raise InputError(
+            f"{design.name}: {job} is for designs on rows; on an FPGA, use place --like with the earlier .pl"
+        )
+    like = options.like
+    path = None if isinstance(like, Design | None) else files.find(Path(like)) or Path(like)
+    if isinstance(like, Design):
+        start = start_like(design, formats.Earlier(like.cell_names, like.given, like), stretching=not options.keep)
+    elif path:
+        start = start_like(design, formats.read_earlier(path, design), stretching=not options.keep)
+    else:
+        start = own_start(design)
     movable = ~design.fixed & ~design.constraints.fills_gap
     placed = (start.matched(design) & movable).sum()
     if placed < _FEWEST_PLACED * movable.sum():
-        if path:
-            raise InputError(f"places only {placed} of this design's cells; name the result of an earlier revision", path)
+        if like:
+            raise InputError(
+                f"places only {placed} of this design's cells; name the result of an earlier revision", path
+            )
         few = f"{design.name}: only {placed:,} of its {movable.sum():,} movable cells have a place"
         if refining:
             raise InputError(f"{few}; use `place`, or name a placement with --placement")

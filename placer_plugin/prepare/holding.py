@@ -33,7 +33,7 @@ class Held:
 
 
 def hold(design: Design, start: Placement, firm: Mask) -> Held:
-    """Hold the macros and the `firm` cells whose places are legal, and the cells that lie where no stage would put one."""
+    """Hold the macros and the `firm` cells whose places are legal, and those that lie where no stage would put one."""
     rules = design.constraints
     xy = np.where(design.fixed[:, None], design.given.xy, start.xy)
     held = replace(design, given=design.placed(xy, start.orientation))

@@ -116,7 +116,9 @@ def far_from_placed(design: Design, is_new: Mask) -> Mask:
     """The new cells that are wired to others, but on small nets only to new ones."""
     degree = np.diff(design.net_start)
     anchors = (np.bincount(design.pin_net, ~is_new[design.pin_cell], design.nets) > 0) & (degree <= _LARGEST_NET)
-    near, wired = (np.bincount(design.pin_cell, nets[design.pin_net], design.cells) > 0 for nets in (anchors, degree > 1))
+    near, wired = (
+        np.bincount(design.pin_cell, nets[design.pin_net], design.cells) > 0 for nets in (anchors, degree > 1)
+    )
     return is_new & wired & ~near
 
 

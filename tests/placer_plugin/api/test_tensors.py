@@ -41,7 +41,7 @@ def test_fractions_in_single_precision_still_fill_the_rows():
     [
         ("size", lambda t: t.T, "size has shape"),
         ("size", lambda t: -t, "negative"),
-        ("size", lambda t: t.numpy(), "pass a tensor"),
+        ("size", lambda t: t.tolist(), "pass a tensor"),
         ("size", lambda t: t[0, 0], "size has shape"),
         ("xy", lambda t: t * torch.nan, "xy holds NaN"),
         ("pin_cell", lambda t: t + 10**6, "pin_cell must hold"),
