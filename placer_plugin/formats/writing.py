@@ -68,9 +68,9 @@ def write_result(path: Path, design: Design, placement: Placement, fill: bool, s
         case FpgaDesign() as chip, _:
             fpga.write_placement(path, chip, placement, macros_only=macros_only)
         case DefDesign() as block, ".def":
-            lefdef.write_def(path, block, placement, with_fillers=fill, fixing_blocks=macros_only)
+            lefdef.write_def(path, block, placement, with_fillers=fill)
         case DefDesign() as block, ".tcl":
-            lefdef.write_tcl(path, block, placement, with_fillers=fill, fixing_blocks=macros_only)
+            lefdef.write_tcl(path, block, placement, with_fillers=fill)
         case DefDesign() as block, _:
             bookshelf.write_set(path, _as_written(block, placement, macros_only), placement, block.source.file.units)
             tell_of_fillers(path, block.source)
