@@ -122,7 +122,9 @@ class Incremental:
 
         return self._on_device(int(cells.sum()), run)
 
-    def annealed(self, legal: Placement, still: Mask, inflation: Floats | None = None, warmth: float = 1) -> Placement:
+    def annealed(
+        self, legal: Placement, still: Mask, inflation: Floats | None = None, warmth: float = 1, effort: float = 1
+    ) -> Placement:
         """The marked cells and the macros stay."""
         design = self.design.with_fixed(still | self.design.macro, legal)
         if design.fixed.all():
@@ -132,7 +134,7 @@ class Incremental:
         def run(device: Device) -> Placement:
             from placer_plugin.refine import Annealing, default_moves, refine
 
-            moves = round(default_moves(design) * EFFORTS[self.options.effort].moves)
+            moves = max(round(default_moves(design) * EFFORTS[self.options.effort].moves * effort), 1)
             progress = partial(self.progress, "refine")
             reweigh = weights.reweigh if weights else None
             how = Annealing(moves, self.options.seed, device, inflation, warmth, progress, reweigh)

@@ -28,8 +28,9 @@ from placer_plugin.options import (
     paths_of,
     silent,
 )
-from placer_plugin.pipeline import improving, verdict
+from placer_plugin.pipeline import verdict
 from placer_plugin.pipeline.blocks import with_blocks_placed
+from placer_plugin.pipeline.improving import improved
 from placer_plugin.pipeline.incremental import Incremental
 from placer_plugin.pipeline.starting import Beginning, Course, beginning
 from placer_plugin.pipeline.stopwatch import Stopwatch
@@ -221,10 +222,10 @@ def _incrementally(begun: Beginning, design: Design, stages: Incremental) -> _Ou
         legal = stages.legalized(begun.start)
         if begun.course == Course.KEEP or stages.options.stage == "legal":
             placement = stages.restored(legal)
-        elif begun.course == Course.FOLLOW:
-            placement = improving.followed(stages, legal, design)
         else:
-            placement = improving.refined(stages, legal, stages.of_bodies(begun.clock), design)
+            placement = improved(
+                stages, legal, stages.of_bodies(begun.clock), design, closely=begun.course == Course.FOLLOW
+            )
     return _Outcome(placement, stages.device, stages.run)
 
 
