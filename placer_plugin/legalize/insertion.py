@@ -18,8 +18,8 @@ from netlist_io.sites import sites_needed
 _LARGEST_NET = 100  # pins; one cell hardly changes a larger net's box
 _MOST_EVICTED = 3  # by one cell
 # How far from its home a cell looks for others to evict:
-_EVICTION_LEVELS = 2
-_EVICTION_SEATS = 6
+_EVICTION_LEVELS = 8
+_EVICTION_SEATS = 16
 
 
 class Wishes(NamedTuple):
@@ -43,8 +43,8 @@ class _Seats(NamedTuple):
     spare: Integers  # sites
     level_y: Floats  # the distinct y values
     level_start: Indices  # the first segment at each
-    first: Indices  # the seat of the left wall
-    last: Indices  # and of the right one
+    first: Indices  # (segments + 1,) the seat of the left wall
+    last: Indices  # and of the right one, after which some are vacant
     cell: Integers
     left: Integers  # in sites from the segment's start
     right: Integers
@@ -69,6 +69,13 @@ class _Pull(NamedTuple):
     intervals: Floats  # (count, 5): the least x and y, the greatest, and the weight
     home: Floats  # (4,): x and y, and the wire that it adds there along each
     weight: float
+
+
+class _Work(NamedTuple):
+    least: Floats  # what it costs at least to insert each cell elsewhere. Room only shrinks, so old figures still hold.
+    # Room for two pulls: on a cell, and on one that it might evict.
+    intervals: Floats
+    homes: Floats
 
 
 class _Way(NamedTuple):
@@ -130,9 +137,18 @@ def _rank(values: Floats, low: int, high: int, value: float) -> int:
 
 
 @routine
+def _outwards(middle: int, k: int) -> int:
+    """From k = 1 on: the middle, and then each side in turn."""
+    return middle + k // 2 * (1 - k % 2 * 2)
+
+
+@routine
 def _width(seats: _Seats, wiring: _Wiring, wishes: Wishes, cell: int, segment: int) -> int:
     """In sites; 0 if the cell may not lie there."""
-    if not wishes.usable[wishes.sort[cell], segment] or wiring.size[cell, 1] > seats.height[segment] + TOLERANCE:
+    fits = (
+        wiring.size[cell, 1] <= seats.height[segment] + TOLERANCE and seats.last[segment] + 1 < seats.first[segment + 1]
+    )
+    if not (fits and wishes.usable[wishes.sort[cell], segment]):
         return 0
     return max(int(np.ceil((wiring.size[cell, 0] - TOLERANCE / 2) / seats.pitch[segment])), 1)
 
@@ -239,40 +255,64 @@ def _without_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pul
 
 
 @routine
-def _by_evicting(
-    seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, least: Floats, space: Floats, home: Floats, best: _Way
-) -> _Way:
-    """`least` is what it costs at least to insert each cell elsewhere. Room only shrinks, so old figures still hold."""
+def _by_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, work: _Work, best: _Way) -> _Way:
+    x = pull.home[0]
     nearest = _rank(seats.level_y, 0, len(seats.level_y), pull.home[1] + TOLERANCE) - 1
-    for level in range(max(nearest - _EVICTION_LEVELS, 0), min(nearest + _EVICTION_LEVELS + 1, len(seats.level_y))):
+    for k in range(1, 2 * _EVICTION_LEVELS + 2):
+        level = _outwards(nearest, k)
+        if not 0 <= level < len(seats.level_y):
+            continue
         rise = _cost(pull, 1, seats.level_y[level])
-        segment = _rank(seats.x, seats.level_start[level] + 1, seats.level_start[level + 1], pull.home[0]) - 1
+        segment = _rank(seats.x, seats.level_start[level] + 1, seats.level_start[level + 1], x) - 1
+        origin, pitch = seats.x[segment], seats.pitch[segment]
         width = _width(seats, wiring, wishes, pull.cell, segment)
-        first, last = seats.first[segment] + 1, seats.last[segment]
-        middle = _rank(seats.left, first, last, (pull.home[0] - seats.x[segment]) / seats.pitch[segment])
-        for seat in range(max(middle - _EVICTION_SEATS, first), min(middle + _EVICTION_SEATS, last) if width else 0):
-            due = rise
-            spare = seats.spare[segment]
-            for other in range(seat, min(seat + _MOST_EVICTED, last)):
-                cell = seats.cell[other]
-                due += wishes.toll[cell]
-                spare += seats.right[other] - seats.left[other]
-                if due + least[cell] >= best.cost:
-                    break
-                own = _pull_on(cell, wiring, wishes, space, home)
-                if spare >= width:
-                    way = _squeeze(seats, wishes, pull, width, segment, seat, other + 1 - seat, due + least[cell], best)
-                    if way.cost < best.cost:
-                        rest = way.cost - least[cell]
-                        way_out = _without_evicting(seats, wiring, wishes, own, best.cost - rest)
-                        least[cell] = way_out.cost
-                        if way_out.segment != NONE:
-                            best = _Way(rest + way_out.cost, segment, seat, way.site, way.evicted)
-                    if seats.left[other + 1] - seats.right[seat - 1] >= width:
-                        break
-                if least[cell] == 0:
-                    least[cell] = _without_evicting(seats, wiring, wishes, own, best.cost - due).cost
-                due += least[cell]
+        middle = _rank(seats.left, seats.first[segment] + 1, seats.last[segment], (x - origin) / pitch) - 1
+        for j in range(1, 2 * _EVICTION_SEATS + 2 if width and rise < best.cost else 0):
+            seat = _outwards(middle, j)
+            if seats.first[segment] < seat < seats.last[segment]:
+                closest = min(
+                    max(x, origin + (seats.right[seat - 1] - width) * pitch), origin + seats.right[seat] * pitch
+                )
+                if rise + _cost(pull, 0, closest) + wishes.toll[seats.cell[seat]] < best.cost:
+                    best = _evicting_from(seats, wiring, wishes, pull, work, width, segment, seat, rise, best)
+    return best
+
+
+@routine
+def _evicting_from(
+    seats: _Seats,
+    wiring: _Wiring,
+    wishes: Wishes,
+    pull: _Pull,
+    work: _Work,
+    width: int,
+    segment: int,
+    seat: int,
+    due: float,
+    best: _Way,
+) -> _Way:
+    """The better of `best` and the ways that evict the cell in a seat, and perhaps the next ones."""
+    spare = seats.spare[segment]
+    for last in range(seat, min(seat + _MOST_EVICTED, seats.last[segment])):
+        cell = seats.cell[last]
+        due += wishes.toll[cell]
+        spare += seats.right[last] - seats.left[last]
+        least = work.least[cell]
+        if due + least >= best.cost:
+            break
+        way = best
+        if spare >= width:
+            way = _squeeze(seats, wishes, pull, width, segment, seat, last + 1 - seat, due + least, best)
+        if way.cost < best.cost or least == 0:
+            rest = way.cost - least if way.cost < best.cost else due
+            own = _pull_on(cell, wiring, wishes, work.intervals[1], work.homes[1])
+            way_out = _without_evicting(seats, wiring, wishes, own, best.cost - rest)
+            work.least[cell] = way_out.cost
+            if way.cost < best.cost and way_out.segment != NONE:
+                best = _Way(rest + way_out.cost, segment, seat, way.site, way.evicted)
+        if seats.left[last + 1] - seats.right[seat - 1] >= width:
+            break
+        due += work.least[cell]
     return best
 
 
@@ -298,38 +338,29 @@ def _take(seats: _Seats, wishes: Wishes, cell: int, width: int, way: _Way) -> No
             seats.right[seat] = site + sites
             wishes.xy[seats.cell[seat], 0] = seats.x[segment] + site * seats.pitch[segment]
             wishes.toll[seats.cell[seat]] = 0
+            edge = seats.right[seat] if step > 0 else site
             seat += step
-            site = site + sites if step > 0 else site - (seats.right[seat] - seats.left[seat])
             sites = seats.right[seat] - seats.left[seat]
+            site = edge if step > 0 else edge - sites
             if (site - seats.left[seat]) * step <= 0:
                 break
 
 
 @worker_kernel
-def _insert(
-    seats: _Seats,
-    wiring: _Wiring,
-    wishes: Wishes,
-    stack: Indices,
-    count: int,
-    least: Floats,
-    space: Floats,
-    homes: Floats,
-) -> bool:
+def _insert(seats: _Seats, wiring: _Wiring, wishes: Wishes, work: _Work, stack: Indices, count: int) -> bool:
     """From the top of the `stack`, which has room for all cells. A cell that was inserted is not evicted."""
     while count:
         count -= 1
         cell = np.int64(stack[count])
-        pull = _pull_on(cell, wiring, wishes, space[0], homes[0])
-        way = _without_evicting(seats, wiring, wishes, pull, np.inf)
-        way = _by_evicting(seats, wiring, wishes, pull, least, space[1], homes[1], way)
+        pull = _pull_on(cell, wiring, wishes, work.intervals[0], work.homes[0])
+        way = _by_evicting(seats, wiring, wishes, pull, work, _without_evicting(seats, wiring, wishes, pull, np.inf))
         if way.segment == NONE:
             return False
         for seat in range(way.seat, way.seat + way.evicted):
             stack[count] = seats.cell[seat]
             count += 1
         _take(seats, wishes, cell, _width(seats, wiring, wishes, cell, way.segment), way)
-        least[cell] = np.inf
+        work.least[cell] = np.inf
     return True
 
 
@@ -338,16 +369,16 @@ def _seats(free: Rows, xy: Points, width: Floats, seated: Indices, home: Indices
     sites = np.maximum(sites_needed(width[seated], free.pitch[home]), 1)
     count = np.bincount(home, minlength=len(free))
     narrowest = np.maximum(sites_needed(width[np.append(seated, waiting)].min(keepdims=True), free.pitch), 1)
-    first = starts(np.minimum(free.sites // narrowest, len(seated) + len(waiting)) + 2).astype(np.int64)
-    cell = np.empty(first[-1], np.int64)  # Pages that no cell reaches are never touched.
+    capacity = np.minimum(free.sites // narrowest, count + _MOST_EVICTED * len(waiting)) + 3
+    first = np.append(0, np.cumsum(capacity))
+    cell = np.empty(first[-1], np.int64)
     lefts, rights = np.empty_like(cell), np.empty_like(cell)
-    first = first[:-1]
-    last = first + count + 1
+    last = first[:-1] + count + 1
     order = np.lexsort((left, home))
     taken = first[home[order]] + 1 + ragged_range(count)[1]
     cell[taken], lefts[taken], rights[taken] = seated[order], left[order], (left + sites)[order]
-    cell[first] = cell[last] = NONE
-    lefts[first] = rights[first] = 0
+    cell[first[:-1]] = cell[last] = NONE
+    lefts[first[:-1]] = rights[first[:-1]] = 0
     lefts[last] = rights[last] = free.sites
     spare = free.sites - np.bincount(home, sites, len(free)).astype(np.int64)
     level_y, counts = np.unique(free.y, return_counts=True)
@@ -371,6 +402,5 @@ def insert(
     """
     wiring = _wiring(design, pin_offset)
     seats = _seats(free, wishes.xy, design.size[:, 0], seated, home, waiting)
-    stack = np.append(waiting[::-1], seated)
-    space = np.empty((2, np.diff(wiring.cell_start).max() + 1, 5))
-    return _insert(seats, wiring, wishes, stack, len(waiting), np.zeros(design.cells), space, np.empty((2, 4)))
+    work = _Work(np.zeros(design.cells), np.empty((2, np.diff(wiring.cell_start).max() + 1, 5)), np.empty((2, 4)))
+    return _insert(seats, wiring, wishes, work, np.append(waiting[::-1], seated), len(waiting))

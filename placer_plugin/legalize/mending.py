@@ -16,8 +16,11 @@ from placer_plugin.scoring.rows import broken_rules
 
 _HEAP = 8  # overlaps. A cell with so many gives way to all.
 _MOST_MISPLACED = 0.3  # of the cells that have a place. With more it is a global placement, and Abacus moves them less.
-_TOLL = 0.3  # for moving one more cell, in the mean cell's share of the wirelength
-_NEW_WEIGHT = 0.2  # A new cell has no place to be true to.
+# The toll for moving one more cell, in the mean cell's share of the wirelength; and the weight of the distance that it
+# moves. On a real library, any distance may cost timing. Elsewhere only wire counts.
+_PRICES = {True: (0.2, 1.0), False: (0.6, 0.15)}
+_NEW = 0.2  # a factor on the weight of a new cell, which has no place to be true to
+_DECAP = 0.2  # and on the toll and the weight of a cell without wires
 
 
 def well_placed(design: Design, placement: Placement, among: Mask) -> Mask:
@@ -82,8 +85,10 @@ def _inserted(design: Design, placement: Placement, waiting: Mask, is_new: Mask,
     """Cells that shun straps go first, between them, and then stay."""
     rules = design.constraints
     xy = placement.xy.copy()
-    toll = _TOLL * hpwl(design, placement) / design.cells * weight
-    weight = np.where(is_new, _NEW_WEIGHT * weight, weight)
+    toll, per_unit = _PRICES[design.library.is_real]
+    weight = np.where(np.bincount(design.pin_cell, minlength=design.cells), weight, _DECAP)
+    tolls = toll * hpwl(design, placement) / design.cells * weight
+    weight *= np.where(is_new, _NEW, 1) * per_unit
     pin_offset = design.turned_pin_offsets(placement) + (design.centres(placement) - xy)[design.pin_cell]
     first, sort = distinct(rules.resource, rules.region)
     seated = ~design.fixed & ~waiting
@@ -104,7 +109,7 @@ def _inserted(design: Design, placement: Placement, waiting: Mask, is_new: Mask,
         home = segment_around(free, boxes[pushable])
         cells = np.append(cells, pushable[home == NONE])  # They straddle the edge of a region, or two rows that abut.
         cells = cells[np.lexsort((-design.size[cells, 0], is_new[cells]))]
-        wishes = Wishes(xy, is_new, weight, toll, sort, usable)
+        wishes = Wishes(xy, is_new, weight, tolls, sort, usable)
         if not insert(design, pin_offset, free, wishes, pushable[home != NONE], home[home != NONE], cells):
             return None
         seated[cells] = True

@@ -69,7 +69,7 @@ def _costs(design: Design, placement: Placement, stages: Incremental) -> dict[st
 
 
 def _median_move(design: Design, before: Placement, after: Placement) -> float:
-    shift = (after.xy - before.xy)[~design.fixed & ~design.constraints.fills_gap] / (design.core[2:] - design.core[:2])
+    shift = (after.xy - before.xy)[~design.fixed] / (design.core[2:] - design.core[:2])
     return float(np.median(np.hypot(*shift.T)))
 
 

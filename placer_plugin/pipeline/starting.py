@@ -66,7 +66,7 @@ def beginning(design: Design, options: Options, timer: Timer | None, *, refining
         if refining:
             raise InputError(f"{few}; use `place`, or name a placement with --placement")
         notify(f"{few}, so the rest are placed afresh.")
-        return Beginning(Course.FRESH, hold(design, start.placement, movable), start.placement)
+        return Beginning(Course.FRESH, hold(design, start.placement, ~design.fixed), start.placement)
     if options.keep:
         clock = _clock(design, options, timer)
         course = Course.REFINE if refining else Course.KEEP

@@ -4,27 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from netlist_io.arrays import Floats, Indices, Mask, Points
+from netlist_io.arrays import Floats, Indices, Points
 from netlist_io.design import NONE, SOFT, Design, Placement, Rows
 from netlist_io.errors import PlacementError
-from netlist_io.geometry import overlaps, starts
+from netlist_io.geometry import starts
 from netlist_io.netlist import distinct
 from netlist_io.sites import row_under, sites_needed
 from netlist_io.zones import Zones, free_zones
 from placer_plugin.legalize import close_one_site_gaps, on_rows
 from placer_plugin.legalize.abacus import pack
-from placer_plugin.legalize.mending import mend, well_placed
 from placer_plugin.prepare.clearance import with_clearances
-
-_MOST_STILL = 0.8  # of the decaps
-_WEIGHT = 0.1  # of a decap, beside another cell
 
 
 def insert_decaps(design: Design, placement: Placement) -> Placement:
     """The widest go first, spread evenly over the gaps that take them. If those are too few, cells slide to make more.
 
-    The decaps keep their order from the bottom up, so each stays at about its height. After a small change, most are
-    still in a gap, and stay.
+    The decaps keep their order from the bottom up, so each stays at about its height.
     """
     rules = design.constraints
     xy = placement.xy.copy()
@@ -33,8 +28,6 @@ def insert_decaps(design: Design, placement: Placement) -> Placement:
     room = design.with_fixed(anchored, placement)
     room = replace(room, blockage_density=np.where(room.blockage_density == SOFT, 1, room.blockage_density))
     room = with_clearances(room, padding=0).design
-    if well_placed(room, placement, decap & _is_free(room, placement, decap)).sum() > _MOST_STILL * decap.sum():
-        return _with_few_moved(room, placement, decap)
     zones = free_zones(room, room.obstacles)
     assigned = ~room.fixed & ~decap
     decaps = np.flatnonzero(decap)
@@ -47,18 +40,6 @@ def insert_decaps(design: Design, placement: Placement) -> Placement:
     if not rules.one_site_gaps:
         xy = close_one_site_gaps(room, xy)
     return replace(on_rows(room, xy, placement.orientation), xy=xy)
-
-
-def _is_free(design: Design, placement: Placement, decap: Mask) -> Mask:
-    boxes = design.boxes(placement)
-    return np.bincount(overlaps(boxes, boxes[~design.fixed & ~decap], most=1)[0], minlength=design.cells) == 0
-
-
-def _with_few_moved(design: Design, placement: Placement, decap: Mask) -> Placement:
-    """Any gap will do for a decap, and to push one costs little."""
-    homeless = decap & ~_is_free(design, placement, decap)
-    mended = mend(design, placement, homeless, np.where(decap, _WEIGHT, 1))
-    return replace(mended, xy=np.where(design.fixed[:, None], placement.xy, mended.xy))
 
 
 def _insert_alike(design: Design, zones: Zones, xy: Points, assigned: Indices, decaps: Indices) -> None:

@@ -35,9 +35,10 @@ class Held:
 def hold(design: Design, start: Placement, firm: Mask) -> Held:
     """Hold the macros and the `firm` cells whose places are legal, and those that lie where no stage would put one."""
     rules = design.constraints
-    xy = np.where(design.fixed[:, None], design.given.xy, start.xy)
-    held = replace(design, given=design.placed(xy, start.orientation))
-    single = (rules.group == NONE) & ~rules.fills_gap
+    # Decaps that have a place take part like any other cell, and so stay near the logic that they serve.
+    rules = replace(rules, fills_gap=rules.fills_gap & np.isnan(start.xy[:, 0]))
+    held = replace(design, given=design.placed(start.xy, start.orientation), constraints=rules)
+    single = rules.group == NONE
     for cells in (design.macro, firm):
         held = held.with_fixed(well_placed(held, start, cells & single), start)
     if (design.blockage_density != 0).any() or len(design.straps) or len(rules.regions) or _rows_abut(design):
