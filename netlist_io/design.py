@@ -156,6 +156,7 @@ class PinSlots:
     kind: Integers = field(default_factory=_no_rows(dtype=int))
     track: Indices = field(default_factory=_no_rows(dtype=int))  # Slots of one track exclude each other.
     wanted: Indices = field(default_factory=_no_rows(dtype=int))  # (loose pins,) the kind of each. Lower ones go first.
+    is_constrained: bool = False
 
     def ring(self, kind: int, taken: Integers) -> Indices:
         """The slots of a kind that the `taken` ones leave free."""

@@ -1,29 +1,18 @@
 """Filler cells for the sites that a placement leaves free."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from netlist_io import columns, names
-from netlist_io.arrays import Indices, Integers, Names, Points
-from netlist_io.design import FLIPPED, HARD, NONE, TOLERANCE, Placement
+from netlist_io.arrays import Indices
+from netlist_io.design import FLIPPED, HARD, TOLERANCE, Placement
 from netlist_io.errors import InputError
 from netlist_io.geometry import ragged_range
+from netlist_io.lefdef.added import Added, new_names
+from netlist_io.lefdef.cutting import rowless
 from netlist_io.lefdef.library import Master, Site
 from netlist_io.lefdef.source import DefDesign, DefSource
 from netlist_io.sites import free_segments, sites_needed
-
-
-@dataclass(frozen=True)
-class Fillers:
-    names: Names
-    masters: Names  # their names
-    xy: Points
-    orientation: Integers
-
-    @classmethod
-    def none(cls) -> Fillers:
-        return cls(np.zeros(0, object), np.zeros(0, object), np.zeros((0, 2)), np.zeros(0, np.uint8))
 
 
 def _masters_for(source: DefSource, site: Site) -> dict[int, Master]:
@@ -55,11 +44,9 @@ def _first_choices(widths: list[int], longest: int) -> Indices:
     return choice
 
 
-def fill(design: DefDesign, placement: Placement) -> Fillers:
+def fill(design: DefDesign, placement: Placement) -> Added:
     source = design.source
-    haloed = np.flatnonzero(design.constraints.block & design.constraints.halo.any(1))
-    halos = design.halo_boxes(placement, haloed, design.constraints.halo[haloed])
-    solid = np.vstack([design.boxes(placement)[design.blocking], halos])
+    solid = np.vstack([design.boxes(placement)[design.blocking], rowless(design, placement)])
     gaps = free_segments(design.rows, np.vstack([solid, design.blockages[design.blockage_density == HARD]]))
     parts = []
     for resource, site in enumerate(source.plan.sites):
@@ -78,12 +65,8 @@ def fill(design: DefDesign, placement: Placement) -> Fillers:
             parts.append((left.x[gap] + k * width[gap] * site.width, left.y[gap], master, left.kind[gap]))
             left = replace(left, x=left.x + count * width * site.width, sites=left.sites - count * width)
     if not parts:
-        return Fillers.none()
+        return Added.none()
     x, y, master, kind = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((x, y))
-    prefix = "FILLER_"
-    while (
-        names.look_up(made := prefix + columns.numbers(np.arange(len(x))), names.index_of(design.cell_names)) != NONE
-    ).any():
-        prefix += "_"
-    return Fillers(made, master[order], np.column_stack([x, y])[order], source.plan.flipped[kind[order]] * FLIPPED)
+    made = new_names("FILLER_", len(x), design.cell_names)
+    return Added(made, master[order], np.column_stack([x, y])[order], source.plan.flipped[kind[order]] * FLIPPED)

@@ -73,6 +73,12 @@ class RowPlan:
 
 
 def read_rows(file: DefFile, library: Library) -> RowPlan:
+    _, rows, sites = listed_rows(file, library)
+    return _without_overlays(_inside_die(file, rows), sites)
+
+
+def listed_rows(file: DefFile, library: Library) -> tuple[Indices, Rows, list[Site]]:
+    """The core's rows as the file has them, and the first token of each. A row's `resource` is among the sites."""
     first = file.statements("row")
     last = file.semicolon(first)
     file.refuse(last < first + 6, first + 1, "row {} is incomplete; expected `ROW name site x y orientation`")
@@ -108,7 +114,7 @@ def read_rows(file: DefFile, library: Library) -> RowPlan:
     rows = Rows(x, y, height, width, count[:, 0].astype(np.int64), site_of, flipped)[count.min(1) >= 1]
     if not len(rows):
         raise file.error("no row has any site; correct the rows", first[0])
-    return _without_overlays(_inside_die(file, rows), sites)
+    return first[count.min(1) >= 1], rows, sites
 
 
 def _inside_die(file: DefFile, rows: Rows) -> Rows:

@@ -6,6 +6,7 @@ import numpy as np
 
 from netlist_io.arrays import Boxes, Indices, Integers, Mask, Names
 from netlist_io.design import Design
+from netlist_io.lefdef.added import Added
 from netlist_io.lefdef.boundary import PinShapes
 from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.library import Library, Master
@@ -42,6 +43,7 @@ class DefSource:
     filler_master: Indices
     from_verilog: bool
     made_rows: bool
+    taps: Added = field(default_factory=Added.none)  # and end caps, that were asked for
 
     @property
     def instances(self) -> int:

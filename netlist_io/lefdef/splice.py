@@ -17,7 +17,7 @@ class Splice:
         self._file = file
         self._start = file.spans[:, 0]
         self._end = file.spans[:, 1]
-        self._newline = "\r\n" if b"\r\n" in file.data[:4096] else "\n"
+        self.newline = "\r\n" if b"\r\n" in file.data[:4096] else "\n"
         self._edits: list[tuple[AnyArray, ...]] = []
 
     def _edit(self, start: Indices, end: Indices, texts: Names | str) -> None:
@@ -50,7 +50,7 @@ class Splice:
     def insert_lines(self, token: int, lines: Names | list[str]) -> None:
         """Before a token."""
         at = self._start[[token]]
-        self._edit(at, at, "\n".join([*lines, ""]).replace("\n", self._newline))
+        self._edit(at, at, "\n".join([*lines, ""]).replace("\n", self.newline))
 
     def change_records(self, name: str, removed: Mask, added: Names) -> None:
         """Remove the records that a mask marks and add others, making the section if need be."""

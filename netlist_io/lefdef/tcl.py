@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from netlist_io import columns, files, names
-from netlist_io.arrays import Integers, Names, Points
+from netlist_io.arrays import Indices, Integers, Names, Points
 from netlist_io.design import Placement
+from netlist_io.lefdef.added import Added
 from netlist_io.lefdef.areas import read_die
+from netlist_io.lefdef.cutting import cut_rows
 from netlist_io.lefdef.deffile import DefFile
-from netlist_io.lefdef.fill import Fillers, fill
+from netlist_io.lefdef.fill import fill
 from netlist_io.lefdef.losses import stale_wires, tell_of_losses
 from netlist_io.lefdef.source import DefDesign, DefSource
 from netlist_io.lefdef.writer import loose_pin_shapes, new_halos
@@ -32,22 +34,25 @@ _REMOVE_SHIELDS = """foreach net [[ord::get_db_block] getNets] {
     }"""
 _REMOVE_FILLS = "foreach fill [[ord::get_db_block] getFills] {odb::dbFill_destroy $fill}"
 _MAKE_ROWS = """args {
-    set block [ord::get_db_block]
-    foreach row [$block getRows] {odb::dbRow_destroy $row}
     foreach {name site x y orientation count} $args {
         set site [ifp::find_site $site]
         set origin [list [ord::microns_to_dbu $x] [ord::microns_to_dbu $y]]
-        odb::dbRow_create $block $name $site {*}$origin $orientation HORIZONTAL $count [$site getWidth]
+        odb::dbRow_create [ord::get_db_block] $name $site {*}$origin $orientation HORIZONTAL $count [$site getWidth]
     }
-    $block setCoreArea [$block computeCoreArea]
+}"""
+_REMOVE_ALL_ROWS = "apply {{} {foreach row [[ord::get_db_block] getRows] {odb::dbRow_destroy $row}}}"
+_SET_CORE = "[ord::get_db_block] setCoreArea [[ord::get_db_block] computeCoreArea]"
+_REMOVE_ROWS = """args {
+    foreach {site x y} $args {dict set cut [list $site [ord::microns_to_dbu $x] [ord::microns_to_dbu $y]] 1}
+    foreach row [[ord::get_db_block] getRows] {
+        if {[dict exists $cut [list [[$row getSite] getName] {*}[$row getOrigin]]]} {odb::dbRow_destroy $row}
+    }
 }"""
 _ESCAPED_FOR_DEF = re.compile(r'(\\\\)|\\([-+*();#"])')  # The first choice passes over an escaped backslash.
 _NOT_LITERAL = re.compile(r'[*?]|^[-{"]')
 
 
-def write_tcl(
-    path: Path, design: DefDesign, placement: Placement, *, with_fillers: bool = False, fixing_blocks: bool = False
-) -> None:
+def write_tcl(path: Path, design: DefDesign, placement: Placement, *, with_fillers: bool = False) -> None:
     source = design.source
     rules = design.constraints
     known_as = _as_linked(design.cell_names, source)
@@ -60,12 +65,13 @@ def write_tcl(
         return columns.lines("place_inst -name", words(cell_names), *where, "-status", status)
 
     moved = np.flatnonzero(~design.fixed)
-    status = np.where(rules.block[moved] & fixing_blocks, "FIRM", "PLACED").astype(object)
+    status = np.where(rules.block[moved], "FIRM", "PLACED").astype(object)
     cells = place(known_as[moved], placement.xy[moved], placement.orientation[moved], status)
     unwired = (rules.spare | rules.fills_gap)[moved]  # The linked netlist may lack these.
     cells[unwired] += " -cell " + words(design.instance_masters[moved[unwired]])
-    fillers = fill(design, placement) if with_fillers else Fillers.none()
+    fillers = fill(design, placement) if with_fillers else Added.none()
     shapes = loose_pin_shapes(design, placement)
+    taps = source.taps
     haloed = new_halos(design)
     pins = columns.lines(
         *("place_pin -pin_name", _ports(known_as[design.loose_pins]), "-layer", words(shapes.layer)),
@@ -78,10 +84,12 @@ def write_tcl(
     script = columns.join(
         ["# Written by placer-plugin. Source it in OpenROAD, on the linked design. Lengths are in microns."],
         _floorplan(design) if source.made_rows else [],
+        _cut_rows(design, placement),
         _removals(source),
         pins,
         cells,
         halos,
+        place(taps.names, taps.xy, taps.orientation, "LOCKED") + " -cell " + words(taps.masters),
         place(fillers.names, fillers.xy, fillers.orientation, "PLACED") + " -cell " + words(fillers.masters),
     )
     files.write_atomically(path, script, design.sources)
@@ -139,12 +147,33 @@ def _floorplan(design: DefDesign) -> list[str]:
 def _rows(file: DefFile) -> str:
     # The rows that we make are all `ROW name site x y orientation DO count`.
     first = file.statements("row")
-    rows = columns.lines(
-        *(words(file.text(first + 1)), words(names.plain(file.text(first + 2)))),
-        *file.lengths(first[:, None] + np.arange(3, 5), "a row's origin").round(6).T,
-        *(_ORIENTATIONS[file.orientations(first + 5)], file.text(first + 7)),
-    )
-    return " \\\n    ".join([f"apply {{{_MAKE_ROWS}}}", *rows])
+    making = _making_rows(file, first, file.text(first + 1), _origins(file, first), file.text(first + 7))
+    return "\n".join([_REMOVE_ALL_ROWS, making, _SET_CORE])
+
+
+def _cut_rows(design: DefDesign, placement: Placement) -> list[str]:
+    file = design.source.file
+    cut, first, pieces, piece_names = cut_rows(design, placement)
+    if not len(cut):
+        return []
+    removed = columns.lines(words(names.plain(file.text(cut + 2))), *_origins(file, cut).T)
+    making = _making_rows(file, first, piece_names, pieces.boxes[:, :2].round(6), columns.numbers(pieces.sites))
+    return [_applied(_REMOVE_ROWS, removed), making]
+
+
+def _origins(file: DefFile, first: Indices) -> Points:
+    return file.lengths(first[:, None] + np.arange(3, 5), "a row's origin").round(6)
+
+
+def _making_rows(file: DefFile, first: Indices, row_names: Names, xy: Points, sites: Names) -> str:
+    """They have the sites and orientations of the rows that start at those tokens."""
+    site = words(names.plain(file.text(first + 2)))
+    rows = columns.lines(words(row_names), site, *xy.T, _ORIENTATIONS[file.orientations(first + 5)], sites)
+    return _applied(_MAKE_ROWS, rows)
+
+
+def _applied(function: str, lines: Names) -> str:
+    return " \\\n    ".join([f"apply {{{function}}}", *lines])
 
 
 def _tracks(file: DefFile) -> list[str]:

@@ -8,9 +8,11 @@ from netlist_io import columns, files, names
 from netlist_io.arrays import Indices, Integers, Mask, Names, Points
 from netlist_io.design import FIRST_SIDEWAYS, NONE, ORIENTATIONS, Placement
 from netlist_io.lefdef import contents, net_writer
+from netlist_io.lefdef.added import Added
 from netlist_io.lefdef.boundary import PinShapes
+from netlist_io.lefdef.cutting import cut_rows
 from netlist_io.lefdef.deffile import PLACED
-from netlist_io.lefdef.fill import Fillers, fill
+from netlist_io.lefdef.fill import fill
 from netlist_io.lefdef.losses import tell_of_losses
 from netlist_io.lefdef.source import DefDesign
 from netlist_io.lefdef.splice import Splice
@@ -39,11 +41,10 @@ def new_halos(design: DefDesign) -> Indices:
     return np.flatnonzero(design.constraints.halo[: source.instances].any(1) & ~source.has_halo)
 
 
-def write_def(
-    path: Path, design: DefDesign, placement: Placement, *, with_fillers: bool = False, fixing_blocks: bool = False
-) -> None:
+def write_def(path: Path, design: DefDesign, placement: Placement, *, with_fillers: bool = False) -> None:
     writer = _Writer(design, placement)
-    writer.components(fill(design, placement) if with_fillers else Fillers.none(), fixing_blocks)
+    writer.components(fill(design, placement) if with_fillers else Added.none())
+    writer.rows()
     writer.pins()
     net_writer.write_nets(writer.splice, design)
     files.write_atomically(path, writer.splice.result(), design.sources)
@@ -65,7 +66,28 @@ class _Writer:
     def _places(self, xy: Points, orientation: Integers) -> Names:
         return self._points(xy) + " " + np.array(ORIENTATIONS, object)[orientation]
 
-    def components(self, fillers: Fillers, fixing_blocks: bool) -> None:
+    def rows(self) -> None:
+        file = self.file
+        cut, first, pieces, piece_names = cut_rows(self.design, self.placement)
+        if not len(cut):
+            return
+        tail = np.full(len(cut), ";", object)
+        last = file.semicolon(cut)
+        plus = np.append(file.pluses, file.end)[np.searchsorted(file.pluses, cut)]
+        for k in np.flatnonzero(plus < last):  # properties
+            tail[k] = " ".join(file.text(np.arange(plus[k], last[k] + 1)))
+        x, y, step = (np.rint(each * file.units) for each in (pieces.x, pieces.y, pieces.pitch))
+        lines = columns.lines(
+            *("ROW", piece_names, file.text(first + 2), x, y, file.text(first + 5)),
+            *("DO", pieces.sites, "BY 1 STEP", step, "0", tail[np.searchsorted(cut, first)]),
+        )
+        texts = np.array(
+            [self.splice.newline.join(part) for part in np.split(lines, np.searchsorted(first, cut[1:]))], object
+        )
+        self.splice.replace(cut[texts != ""], last[texts != ""], texts[texts != ""])
+        self.splice.remove(cut[texts == ""], last[texts == ""])
+
+    def components(self, fillers: Added) -> None:
         design = self.design
         source = self.source
         section = self.file.section("components")
@@ -79,7 +101,7 @@ class _Writer:
         moved = np.flatnonzero(~design.fixed[: source.instances])
         haloed = new_halos(design)
         record = source.cell_record[moved]
-        place = np.where(design.constraints.block[moved] & fixing_blocks, "FIXED ", "PLACED ").astype(object)
+        place = np.where(design.constraints.block[moved], "FIXED ", "PLACED ").astype(object)
         place += self._places(self.placement.xy[moved], self.placement.orientation[moved])
         halo = np.rint(design.constraints.halo[haloed] * self.file.units)
         place[np.searchsorted(moved, haloed)] += columns.lines(" + HALO", *halo.T)
@@ -91,12 +113,19 @@ class _Writer:
         self.splice.append(section.head_end[record[bare]] - 1, "+ " + place[bare])
 
         new = record == NONE
+        taps = source.taps
         added = columns.lines(
             "    -",
-            np.concatenate([design.cell_names[moved[new]], fillers.names]),
-            np.concatenate([master[moved[new]], fillers.masters + " + SOURCE DIST"]),
+            np.concatenate([design.cell_names[moved[new]], taps.names, fillers.names]),
+            np.concatenate([master[moved[new]], np.append(taps.masters, fillers.masters) + " + SOURCE DIST"]),
             "+",
-            np.concatenate([place[new], "PLACED " + self._places(fillers.xy, fillers.orientation)]),
+            np.concatenate(
+                [
+                    place[new],
+                    "FIXED " + self._places(taps.xy, taps.orientation),
+                    "PLACED " + self._places(fillers.xy, fillers.orientation),
+                ]
+            ),
             ";",
         )
         removed = ~np.isin(np.arange(len(section)), source.cell_record)

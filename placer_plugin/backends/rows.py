@@ -21,7 +21,7 @@ class RowBackend:
     advice: str = "enlarge the core"
 
     def prepare(self, options: Options) -> Prepared:
-        prepared = prepare_for_rows(self.design, options.pads, channels=options.routability is not False)
+        prepared = prepare_for_rows(self.design, options)
         legalize.check_fit(prepared.design)
         return prepared
 

@@ -13,7 +13,7 @@ from placer_plugin.legalize import check_fit, legalize_macros, utilization
 
 _BRICK_ROWS = 16  # A partial blockage's pattern repeats after this many row heights along a row.
 _FULLEST_ROOMY = 0.9  # Soft blockages and channels are given up if they would raise the utilization above this.
-_CHANNEL_ROWS = 3
+_HALOS = (3, 0.75), (1, _FULLEST_ROOMY)  # in rows, each with the utilization that it may lead to
 _STRAP_CROWDING = 0.25  # It is far below 1, as other cells use what one leaves of a gap between straps.
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -26,12 +26,18 @@ class Cleared:
 
 def with_channels(design: Design, padding: Integers) -> Design:
     """If there is room, each movable block without a halo gets one, so that wires can reach its pins."""
+    for rows, fullest in _HALOS:
+        spaced = with_halos(design, np.full(2, rows * design.rows.height.min()))
+        if spaced is design or is_roomy(with_clearances(spaced, padding).design, fullest):
+            return spaced
+    return design
+
+
+def with_halos(design: Design, width: Points) -> Design:
+    """On the movable blocks that have none, that wide beside them and above."""
     bare = design.constraints.block & ~design.fixed & ~design.constraints.halo.any(1)
-    if not bare.any():
-        return design
-    halo = design.constraints.halo + _CHANNEL_ROWS * design.rows.height.min() * bare[:, None]
-    spaced = replace(design, constraints=replace(design.constraints, halo=halo))
-    return spaced if is_roomy(with_clearances(spaced, padding).design) else design
+    halo = design.constraints.halo + np.tile(width, 2) * bare[:, None]
+    return replace(design, constraints=replace(design.constraints, halo=halo)) if bare.any() else design
 
 
 def around_straps(design: Design) -> Design:
@@ -67,8 +73,11 @@ def _without_common_straps(design: Design) -> Design:
     return blocked if (design.size[~design.fixed, 0] <= longest).all() else design
 
 
-def with_clearances(design: Design, padding: Integers | int) -> Cleared:
-    """`padding` is the sites to the left and to the right of each cell, however that is mirrored."""
+def with_clearances(design: Design, padding: Integers | int, channel: tuple[float, float] = (0, 0)) -> Cleared:
+    """`padding` is the sites to the left and to the right of each cell, however that is mirrored.
+
+    Movable blocks are kept a `channel` apart, along x and y.
+    """
     rules = design.constraints
     rows = design.rows
     blockages = [design.blockages[design.blockage_density == HARD], _bricks(design)]
@@ -76,7 +85,8 @@ def with_clearances(design: Design, padding: Integers | int) -> Cleared:
     pitch[rows.resource] = rows.pitch
     height[rows.resource] = rows.height
     grid = np.tile(np.column_stack([pitch, height])[rules.resource], 2)
-    margin = sites_needed(rules.halo, grid) * grid
+    between = np.where(rules.rotatable[:, None], max(channel), np.tile(channel, 2)) * rules.block[:, None]
+    margin = sites_needed(np.maximum(rules.halo, between / 2), grid) * grid
     margin[~rules.block] *= [1, 0, 1, 0]  # More rows would put it on other rails.
     margin[design.fixed] = 0
     lopsided = margin[:, 2:] - margin[:, :2]

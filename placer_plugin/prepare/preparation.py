@@ -8,8 +8,8 @@ from netlist_io import names
 from netlist_io.arrays import Integers, Points
 from netlist_io.design import FIRST_SIDEWAYS, TOLERANCE, Design, Placement, composed, turn
 from netlist_io.notices import notify
-from placer_plugin.options import Pad
-from placer_plugin.prepare.clearance import around_straps, with_channels, with_clearances
+from placer_plugin.options import Options, lengths_of
+from placer_plugin.prepare.clearance import around_straps, with_channels, with_clearances, with_halos
 from placer_plugin.prepare.decaps import insert_decaps
 from placer_plugin.prepare.padding import padding_of
 from placer_plugin.scoring.rows import broken_rules
@@ -33,9 +33,25 @@ class Prepared:
         size = self.original.size
         return xy - self.inset + (size - size[:, ::-1]) / 2 * (self.turned[:, None] >= FIRST_SIDEWAYS)
 
+    def _insets(self, placement: Placement) -> Points:
+        """A block's turns with it, whichever way its halo is lopsided."""
+        inset = self.inset.copy()
+        blocks = np.flatnonzero(self.design.constraints.block & ~self.design.fixed)
+        size = self.original.size[blocks]
+        size = np.where(self.turned[blocks, None] >= FIRST_SIDEWAYS, size[:, ::-1], size)
+        half = self.design.size[blocks] / 2
+        low, high, corner = (
+            turn(each, placement.orientation[blocks])
+            for each in (inset[blocks] - half, inset[blocks] + size - half, half)
+        )
+        inset[blocks] = np.minimum(low, high) + abs(corner)
+        return inset
+
     def restored(self, placement: Placement, *, is_legal: bool) -> Placement:
         """From a placement of `design` to one of `original`."""
-        xy = np.where(self.design.fixed[:, None], placement.xy, np.round(placement.xy + self.inset, _DIGITS))
+        xy = np.where(
+            self.design.fixed[:, None], placement.xy, np.round(placement.xy + self._insets(placement), _DIGITS)
+        )
         placement = replace(placement, xy=xy, orientation=composed(self.turned, placement.orientation))
         if not is_legal or not self.original.constraints.fills_gap.any():
             return placement
@@ -44,18 +60,20 @@ class Prepared:
         return replace(assigned, xy=np.where(self.original.fixed[:, None], xy, assigned.xy.round(_DIGITS)))
 
 
-def prepare_for_rows(design: Design, pads: list[Pad], *, channels: bool) -> Prepared:
-    """With `channels`, and if there is room, blocks get halos."""
+def prepare_for_rows(design: Design, options: Options) -> Prepared:
+    """Unless routability is off, and if there is room, blocks get halos."""
+    if width := lengths_of(options.halo):
+        design = with_halos(design, np.array(width))
     wired = _without_idle_cells(design)
-    padding = padding_of(wired, pads)
+    padding = padding_of(wired, options.pads)
     turned = _first_orientations(wired)
     wired = around_straps(_turned(wired, turned))
-    if channels:
+    if options.routability is not False and not width:
         spaced = with_channels(wired, padding)
         added = spaced.constraints.halo - wired.constraints.halo
         design = replace(design, constraints=replace(design.constraints, halo=design.constraints.halo + added))
         wired = spaced
-    cleared = with_clearances(wired, padding)
+    cleared = with_clearances(wired, padding, lengths_of(options.channel) or (0, 0))
     return Prepared(design, cleared.design, cleared.inset, turned)
 
 
