@@ -131,6 +131,7 @@ class Options:
     like: FileName | Design | None = None
     keep: bool = False
     hold_clock: bool | None = None  # None holds it if a tree has been built.
+    clear_straps: bool = False
     loops: int | None = None
     adapter: Sequence[FileName] | FileName = ()  # The first that is for the design's family is used.
     model: FileName | None = None

@@ -14,6 +14,7 @@ from placer_plugin.cli.shared import (
     PATH,
     block_options,
     config_options,
+    keeping_options,
     model_option,
     placing_options,
     reading_options,
@@ -25,11 +26,6 @@ from placer_plugin.cli.shared import (
 from placer_plugin.options import FORMATS, STAGES, UNLEGALIZED, Options
 
 _designs = click.argument("designs", metavar="DESIGN...", nargs=-1, required=True, type=PATH)
-_hold_clock = click.option(
-    "--hold-clock/--no-hold-clock",
-    default=None,
-    help="Leave clock buffers and registers where they are.  [default: if a clock tree is built]",
-)
 
 
 @click.command()
@@ -40,7 +36,7 @@ _hold_clock = click.option(
 @click.option("--stage", type=click.Choice(STAGES), default=Options.stage, show_default=True, help="Where to stop.")
 @click.option("--like", type=PATH, metavar="FILE", help="An earlier placement, from any tool, to stay close to.")
 @click.option("--keep/--no-keep", default=False, help="Place only new and misplaced cells, and move few others.")
-@_hold_clock
+@keeping_options
 @click.option("--loops", type=int, help="Loops of ten steps.  [default: as the design needs]")
 @click.option("--adapter", type=PATH, multiple=True, metavar="FILE", help="[default: what `adapt` recorded]")
 @click.option("--no-adapter", is_flag=True, help="Use the base model, whatever `adapt` recorded.")
@@ -68,7 +64,7 @@ def place(designs: tuple[Path, ...], **options: Any) -> int:
     help="legal only legalizes.",
 )
 @click.option("--placement", type=PATH, metavar="FILE", help="A .def or .pl to start from.  [default: DESIGN's own]")
-@_hold_clock
+@keeping_options
 @placing_options
 @config_options("stage")
 @reporting_errors

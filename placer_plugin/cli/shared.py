@@ -92,6 +92,14 @@ result_options = _together(
     click.option("--fill/--no-fill", default=Options.fill, help="Put filler cells in every gap."),
     click.option("--effort", type=click.Choice(EFFORTS), default=Options.effort, help="Less time, or shorter wires."),
 )
+keeping_options = _together(
+    click.option(
+        "--hold-clock/--no-hold-clock",
+        default=None,
+        help="Leave clock buffers and registers where they are.  [default: if a clock tree is built]",
+    ),
+    click.option("--clear-straps", is_flag=True, help="Move the cells that another tool left under low power straps."),
+)
 model_option = click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]")
 placing_options = _together(
     click.option(

@@ -12,7 +12,7 @@ from netlist_io.notices import notify
 from placer_plugin import formats
 from placer_plugin.options import UNLEGALIZED, Options
 from placer_plugin.prepare.clock_tree import clocked_cells
-from placer_plugin.prepare.holding import Held, hold
+from placer_plugin.prepare.holding import Held, hold, with_straps_as_placed
 from placer_plugin.prepare.revision import own_start, start_like
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class Beginning(NamedTuple):
 
 def beginning(design: Design, options: Options, timer: Timer | None, *, refining: bool) -> Beginning:
     nothing_held = Held(design, design)
+    if options.hold_clock and not options.keep:
+        raise InputError("hold_clock is for a placement that is kept; add --keep, or leave it out")
     if not (options.keep or options.like):
         return Beginning(Course.FRESH, nothing_held)
     on_rows = not design.constraints.shared_sites
@@ -67,15 +69,15 @@ def beginning(design: Design, options: Options, timer: Timer | None, *, refining
             raise InputError(f"{few}; use `place`, or name a placement with --placement")
         notify(f"{few}, so the rest are placed afresh.")
         return Beginning(Course.FRESH, hold(design, start.placement, ~design.fixed), start.placement)
-    if options.keep:
-        clock = _clock(design, options, timer)
-        course = Course.REFINE if refining else Course.KEEP
-        return Beginning(course, hold(design, start.placement, clock), start.placement, clock)
     asks_for_loop = options.stage in UNLEGALIZED or options.loops or options.density
-    if on_rows and not asks_for_loop and not start.is_stretched and placed >= (1 - _MOST_NEW) * movable.sum():
-        nothing = np.zeros(design.cells, bool)
-        return Beginning(Course.FOLLOW, hold(design, start.placement, nothing), start.placement, nothing)
-    return Beginning(Course.RESTART, nothing_held, start.placement)
+    follows = on_rows and not asks_for_loop and not start.is_stretched and placed >= (1 - _MOST_NEW) * movable.sum()
+    if not (options.keep or follows):
+        return Beginning(Course.RESTART, nothing_held, start.placement)
+    if not options.clear_straps:
+        design = with_straps_as_placed(design, start.placement)
+    clock = _clock(design, options, timer) if options.keep else np.zeros(design.cells, bool)
+    course = Course.REFINE if refining else Course.KEEP if options.keep else Course.FOLLOW
+    return Beginning(course, hold(design, start.placement, clock), start.placement, clock)
 
 
 def _clock(design: Design, options: Options, timer: Timer | None) -> Mask:

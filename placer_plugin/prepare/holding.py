@@ -5,11 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netlist_io.arrays import Mask
-from netlist_io.design import NONE, Design, Placement
+from netlist_io.design import NONE, Design, Placement, Straps
 from netlist_io.geometry import areas, overlaps
+from netlist_io.notices import notify
 from netlist_io.zones import free_zones
 from placer_plugin.legalize.mending import segment_around, well_placed
 from placer_plugin.prepare.clearance import around_straps, with_clearances
+
+# Fewer cells than these may have come there by a late change.
+_FEWEST_UNDER_STRAPS = 10
+_SHARE_UNDER_STRAPS = 0.05  # of those that should keep out
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,24 @@ class Held:
             blockage_density=np.append(original.blockage_density, later.blockage_density[added]),
             constraints=replace(later.constraints, halo=halo),
         )
+
+
+def with_straps_as_placed(design: Design, start: Placement) -> Design:
+    """Not every tool keeps cells out from under low straps. If this placement's did not, those cells may stay there."""
+    if not design.shuns_straps.any():
+        return design
+    cells = np.flatnonzero(design.shuns_straps & ~np.isnan(start.xy[:, 0]))
+    cell, strap = overlaps(design.boxes(start)[cells], design.straps.boxes)
+    pin_layers = design.constraints.pin_layers
+    under = np.isin(np.arange(design.cells), cells[cell][pin_layers[cells[cell]] & design.straps.layers[strap] > 0])
+    under = well_placed(replace(design, straps=Straps()), start, under)
+    if under.sum() < max(_FEWEST_UNDER_STRAPS, _SHARE_UNDER_STRAPS * len(cells)):
+        return design
+    notify(
+        f"{design.name}: {under.sum():,} cells came under low power straps, and may stay there, although `check` and "
+        "OpenROAD do not allow it; --clear-straps moves them."
+    )
+    return replace(design, constraints=replace(design.constraints, pin_layers=pin_layers * ~under))
 
 
 def hold(design: Design, start: Placement, firm: Mask) -> Held:
