@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from placer_plugin.timing.weights import TimingWeights
 
 _MOST_FAR = 100  # new cells with no placed neighbour. More are a piece of logic, which needs the loop.
+_FIRMNESS = 5.0  # the weight of a cell that should have been held, but has no legal place
 
 
 @dataclass
@@ -52,8 +53,8 @@ class Incremental:
         """For the prepared design's original."""
         return self.prepared.restored(self._merged.expand(placement), is_legal=True)
 
-    def legalized(self, start: Placement) -> Placement:
-        """`start` is for the prepared design's original, with NaN for new cells."""
+    def legalized(self, start: Placement, firm: Mask) -> Placement:
+        """`start` is for the prepared design's original, with NaN for new cells. The `firm` ones move least."""
         is_new = self.of_bodies(np.isnan(start.xy[:, 0]))
         guess = self._merged.gather(self.prepared.stand_in_corners(among_neighbours(self.prepared.original, start)))
         upright = (start.orientation < FIRST_SIDEWAYS) & ~self.prepared.design.constraints.block
@@ -66,8 +67,8 @@ class Incremental:
         is_new[overlaps(boxes, boxes[design.macro & design.constraints.block], most=1)[0]] = True
         is_new &= ~design.fixed & ~design.macro
         if far_from_placed(design, is_new).sum() <= _MOST_FAR:
-            return self._mended(placement, is_new)
-        legal = self._mended(self._globally_placed(placement, is_new), is_new, has_wish=True)
+            return self._mended(placement, is_new, firm)
+        legal = self._mended(self._globally_placed(placement, is_new), is_new, firm, has_wish=True)
         return self.annealed(legal, ~is_new) if self.options.stage == "detailed" else legal
 
     def of_bodies[T: np.ndarray](self, values: T) -> T:
@@ -93,10 +94,11 @@ class Incremental:
 
         return TimingWeights(design, self.timer)
 
-    def _mended(self, placement: Placement, is_new: Mask, has_wish: bool = False) -> Placement:
+    def _mended(self, placement: Placement, is_new: Mask, firm: Mask, has_wish: bool = False) -> Placement:
         weights = self._timing_weights(self.design)
         design = weights.reweigh(self.design, placement) if weights else self.design
-        return mend(design, placement, is_new, weights.cell if weights else None, has_wish=has_wish)
+        weight = np.where(self.of_bodies(firm), _FIRMNESS, weights.cell if weights else 1.0)
+        return mend(design, placement, is_new, weight, has_wish=has_wish)
 
     def _on_device[T](self, cells: int, work: Callable[[Device], T]) -> T:
         with self.stopwatch.timing("import"):

@@ -219,7 +219,7 @@ def _incrementally(begun: Beginning, design: Design, stages: Incremental) -> _Ou
     assert begun.start is not None
     assert begun.clock is not None
     with stages.stopwatch.timing("legalize"):
-        legal = stages.legalized(begun.start)
+        legal = stages.legalized(begun.start, begun.clock)
         if begun.course == Course.KEEP or stages.options.stage == "legal":
             placement = stages.restored(legal)
         else:

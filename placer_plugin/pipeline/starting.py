@@ -64,10 +64,10 @@ def beginning(design: Design, options: Options, timer: Timer | None, *, refining
             raise InputError(
                 f"places only {placed} of this design's cells; name the result of an earlier revision", path
             )
-        few = f"{design.name}: only {placed:,} of its {movable.sum():,} movable cells have a place"
+        few = f"{design.name}: {movable.sum() - placed:,} of its {movable.sum():,} movable cells have no place"
         if refining:
             raise InputError(f"{few}; use `place`, or name a placement with --placement")
-        notify(f"{few}, so the rest are placed afresh.")
+        notify(f"{few}, so they are placed afresh.")
         return Beginning(Course.FRESH, hold(design, start.placement, ~design.fixed), start.placement)
     asks_for_loop = options.stage in UNLEGALIZED or options.loops or options.density
     follows = on_rows and not asks_for_loop and not start.is_stretched and placed >= (1 - _MOST_NEW) * movable.sum()
