@@ -117,7 +117,7 @@ def test_a_killed_run_and_two_ranks_give_the_same_weights_as_one_whole_run():
     assert Path("resumed.safetensors").read_bytes() == Path("whole.safetensors").read_bytes()
     assert not list(Path().glob("*.checkpoint"))
     done = torchrun(*WORDS, "--out", "ranks.safetensors")
-    assert (done.returncode, done.stdout.count("wirelength before")) == (0, 1)
+    assert (done.returncode, done.stdout.count("wirelength  steps")) == (0, 1)
     one, two = (load_adapter(Path(f"{name}.safetensors")).weights for name in ("whole", "ranks"))
     assert all(np.array_equal(one[name], two[name]) for name in one)
     assert one["controller.head.weight"].any()
