@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 import click
 import numpy as np
@@ -17,33 +18,34 @@ from tables import print_header, print_row
 import placer_plugin
 from placer_plugin.devices.cpu import CPU
 from placer_plugin.devices.threads import limited_to
-from placer_plugin.global_place.pacing import STEPS_PER_LOOP
+from placer_plugin.global_place import pacing
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import SHIPPED, load_model
 from placer_plugin.refine import Annealing, default_moves, refine
 from placer_plugin.scoring import hpwl
 from placer_plugin.training.rollouts import Example, Rollouts
 
+_PLAIN = "plain Nesterov"  # Its virtual nodes take no steps.
+
 
 def _variants(models: dict[str, Path]) -> dict[str, PlacementNetwork]:
-    plain = PlacementNetwork(Architecture())
-    plain.readout.register_forward_hook(lambda module, inputs, gates: gates._replace(coarse_step=0 * gates.coarse_step))
     trained = {name: load_model(path) for name, path in models.items()}
-    return trained | {"untrained": PlacementNetwork(Architecture()), "plain Nesterov": plain}
+    return trained | {"untrained": PlacementNetwork(Architecture()), _PLAIN: PlacementNetwork(Architecture())}
 
 
 def _lengths(models: dict[str, Path], budgets: list[int], path: Path, seed: int) -> list[list[tuple[float, float]]]:
     """For each budget and variant: the HPWL once legalized, and once refined."""
     design = placer_plugin.read(path)
 
-    def measure(rollouts: Rollouts, network: PlacementNetwork, steps: int) -> tuple[float, float]:
-        legal = rollouts.run(network, steps // STEPS_PER_LOOP, seed, "legal").placement
+    def measure(rollouts: Rollouts, name: str, network: PlacementNetwork, steps: int) -> tuple[float, float]:
+        with mock.patch.object(pacing, "COARSE_STEP", pacing.COARSE_STEP * (name != _PLAIN)):
+            legal = rollouts.run(network, steps // pacing.STEPS_PER_LOOP, seed, "legal").placement
         refined = refine(design, legal, Annealing(default_moves(design), seed, CPU))
         return hpwl(design, legal), hpwl(design, refined)
 
     with limited_to(1):
-        runs = [(Rollouts(Example(design), seed), network) for network in _variants(models).values()]
-        return [[measure(rollouts, network, steps) for rollouts, network in runs] for steps in budgets]
+        runs = [(Rollouts(Example(design), seed), *variant) for variant in _variants(models).items()]
+        return [[measure(*run, steps) for run in runs] for steps in budgets]
 
 
 @click.command(help=__doc__)

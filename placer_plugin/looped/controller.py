@@ -5,9 +5,9 @@ import math
 import torch
 from torch import Tensor, nn
 
+from placer_plugin.looped.conditions import LONGEST_UNROLL, size_condition
+
 _WIDTH = 32
-_LONGEST_UNROLL = 256
-_REFERENCE_NODES = 1e4
 
 
 class Controller(nn.Module):
@@ -29,8 +29,8 @@ class Controller(nn.Module):
     ) -> tuple[Tensor, ...]:
         """Modulate each (rows, width) tensor of `hidden`."""
         one = hidden[0].new_ones(())
-        size = one * (math.log(nodes) / math.log(_REFERENCE_NODES))
-        phase = one * loop / _LONGEST_UNROLL
+        size = one * size_condition(nodes)
+        phase = one * loop / LONGEST_UNROLL
         context = torch.stack([size, phase, (math.tau * phase).sin(), (math.tau * phase).cos()])
         scale, shift = self.head(self.condition(context if signals is None else torch.cat([context, signals]))).chunk(2)
         return tuple(torch.addcmul(shift, part, 1 + scale) for part in hidden)

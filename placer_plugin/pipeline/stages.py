@@ -17,8 +17,8 @@ from placer_plugin.global_place.loop import DivergenceError, GlobalPlacement, Lo
 from placer_plugin.global_place.problem import Problem, build_problem
 from placer_plugin.global_place.start import Plan
 from placer_plugin.global_place.steers import steers_for
+from placer_plugin.network.frozen import FrozenNetwork
 from placer_plugin.network.inputs import Inputs
-from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.options import EFFORTS, UNLEGALIZED, Options, Progress, silent
 from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.stopwatch import Stopwatch
@@ -78,7 +78,6 @@ class Pipeline:
 
     def run(self, model: Model, options: Options) -> Placed:
         """Up to `options.stage`."""
-        model.network.to(self.device.torch)
         moves = self.moves or round(default_moves(self.design) * EFFORTS[options.effort].moves)
         results = []
         for core in range(len(self._cores)):
@@ -153,7 +152,7 @@ class Pipeline:
             ends = run_batch(runs, self.device)
         return [self._legalized(setup, end, options) for setup, end in zip(setups, ends, strict=True)]
 
-    def _setups(self, core: int, numbers: range, network: PlacementNetwork, options: Options) -> list[_Setup]:
+    def _setups(self, core: int, numbers: range, network: FrozenNetwork, options: Options) -> list[_Setup]:
         if (core, numbers) in self._kept:
             return self._kept[core, numbers]
         setups = []
@@ -212,7 +211,7 @@ class Pipeline:
             macros_only=options.stage == "macros",
         )
 
-        def with_network(network: PlacementNetwork) -> Looping:
+        def with_network(network: FrozenNetwork) -> Looping:
             steers = steers_for(problem, bool(options.routability), weights)
             return looping(network, problem, inputs, settle_macros, steers, plan, self.device, after_loop)
 
@@ -220,7 +219,7 @@ class Pipeline:
             return (yield from with_network(model.network))
         except DivergenceError:
             # Gates learnt on other designs can be wrong for this one. An untrained network has none to be wrong.
-            untrained = PlacementNetwork(model.network.architecture).to(self.device.torch)
+            untrained = FrozenNetwork.untrained(model.network.architecture)
             return replace((yield from with_network(untrained)), recovered=True)
 
     def _legalized(

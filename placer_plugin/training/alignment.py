@@ -37,8 +37,8 @@ def _record(example: Example, network: PlacementNetwork, loops: int, seed: int) 
     frames = []
 
     def keep(inputs: Inputs) -> None:
-        nodes = tuple(part.clone() for part in inputs.nodes)
-        frames.append(replace(inputs, nodes=nodes, context=inputs.context.clone()))
+        nodes = tuple(map(torch.tensor, inputs.nodes))
+        frames.append(replace(inputs, nodes=nodes, context=torch.tensor(inputs.context)))
 
     Rollouts(example, seed, observe=keep).run(network, loops, seed, "global")
     return frames[-loops:]  # A nearly empty core may be placed twice.

@@ -98,7 +98,7 @@ def rollout_pool(
     """If it is `shared` among the ranks, all must ask it for the same runs, and all get every outcome."""
     small = np.mean([example.movable for example in examples]) < _FEWEST_CELLS_FOR_GPU
     chosen = CPU if device == "auto" and small else choose_device(device, threads=1)
-    device = str(chosen.torch)
+    device = chosen.name
     workers = min(workers, _MOST_GPU_WORKERS) if chosen.is_gpu else workers
     if workers == 1:
         yield RolloutPool(examples, partial(map, _Worker(examples, device).measure), shared)

@@ -80,7 +80,7 @@ class Rollouts:
         self.pipeline = Pipeline(example.design, device, moves=QUICK_MOVES, feature_seed=feature_seed, observe=observe)
 
     def run(self, network: PlacementNetwork, loops: Depth, seed: int, stage: str = Options.stage) -> Placed:
-        return self.pipeline.run(Model(network, loops), self.example.options(seed, stage))
+        return self.pipeline.run(Model(network.frozen(), loops), self.example.options(seed, stage))
 
     def measure(self, network: PlacementNetwork, loops: Depth, seed: int) -> Outcome:
         try:
