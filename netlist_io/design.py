@@ -11,6 +11,7 @@ import numpy as np
 from netlist_io.arrays import AnyArray, Boxes, Floats, Indices, Integers, Mask, Names, Points
 from netlist_io.layers import Layer
 from netlist_io.metal import Metal
+from netlist_io.slots import PinSlots
 
 ORIENTATIONS = ("N", "S", "FN", "FS", "W", "E", "FW", "FE")
 # Among the first four, exclusive or with one of these mirrors a cell left to right, or turns it upside down.
@@ -146,21 +147,6 @@ class Straps:
 
     def __getitem__(self, index: Indices | Mask) -> Straps:
         return Straps(self.boxes[index], self.layers[index])
-
-
-@dataclass(frozen=True)
-class PinSlots:
-    """Where unplaced IO pins can go. Pins of one layer and size are of one kind, and each kind has a ring of slots."""
-
-    xy: Points = field(default_factory=_no_rows(2))  # in order around the die, within each kind
-    kind: Integers = field(default_factory=_no_rows(dtype=int))
-    track: Indices = field(default_factory=_no_rows(dtype=int))  # Slots of one track exclude each other.
-    wanted: Indices = field(default_factory=_no_rows(dtype=int))  # (loose pins,) the kind of each. Lower ones go first.
-    is_constrained: bool = False
-
-    def ring(self, kind: int, taken: Integers) -> Indices:
-        """The slots of a kind that the `taken` ones leave free."""
-        return np.flatnonzero((self.kind == kind) & ~np.isin(self.track, self.track[taken[taken != NONE]]))
 
 
 @dataclass(frozen=True)

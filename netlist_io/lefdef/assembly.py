@@ -1,6 +1,7 @@
 """Putting a netlist, its library and its floorplan together as a `Design`."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.instances import Instances, by_record
 from netlist_io.lefdef.library import Library, Pin
 from netlist_io.lefdef.metal import read_metal
+from netlist_io.lefdef.pin_rules import PinRules, read_pin_rules
 from netlist_io.lefdef.rows import RowPlan, read_rows
 from netlist_io.lefdef.source import DefDesign, DefSource, Supplies
 from netlist_io.netlist import INPUT, Netlist
@@ -129,6 +131,7 @@ def assemble(
     aspect: float,
     *,
     from_verilog: bool,
+    pin_file: Path | None = None,
 ) -> DefDesign:
     """`pins` is the LEF pin of each of the netlist's terminals."""
     signal = ~np.array([pin.supply for pin in pins], bool)[netlist.pin_terminal]
@@ -143,6 +146,10 @@ def assemble(
     )
     new_supply_ports = ports[is_supply & (ports.record == NONE)]
     ports = ports[~is_supply]
+
+    pin_rules = (
+        read_pin_rules(pin_file, ports.names, ports.direction, library.routing_layers) if pin_file else PinRules()
+    )
 
     count = len(cells.names)
     masters = cells.masters
@@ -200,6 +207,7 @@ def assemble(
         filler_master=cells.filler_master,
         from_verilog=from_verilog,
         made_rows=made_rows,
+        pin_rules=pin_rules,
     )
     blockages, density = areas.read_blockages(file)
     design = DefDesign(
@@ -230,7 +238,7 @@ def assemble(
         cell_master=np.pad(cells.master, (0, len(ports.names)), constant_values=NONE),
         library=CellLibrary("lef" if library.paths else "abstract", tuple(library.masters)),
         layers=tuple(library.routing_layers),
-        sources=library.paths,
+        sources=(*library.paths, *pin_rules.sources),
         source=source,
     )
     design = replace(design, metal=read_metal(file, library, masters, kept_wires, design.core))
@@ -263,6 +271,8 @@ def _with_slots(design: DefDesign, given_ports: Ports, kept_wires: wires.Wires) 
     source = design.source
     solid = design.boxes(design.given)[design.fixed & design.blocking]
     macros = solid[solid[:, 3] - solid[:, 1] > design.rows.height.max() + TOLERANCE]
-    boundary = Boundary(source.file, source.library, design.core, given_ports, kept_wires, macros)
-    slots, shapes, first = boundary.find_slots(source.port_record[design.loose_pins - source.instances])
-    return replace(design.with_loose_pins_at(slots.xy[first]), slots=slots, source=replace(source, pin_shapes=shapes))
+    boundary = Boundary(source.file, source.library, design.core, given_ports, kept_wires, macros, source.pin_rules)
+    loose = design.loose_pins - source.instances
+    slots, shapes = boundary.find_slots(loose, source.port_record[loose], design.cell_names[source.instances :])
+    design = design.with_loose_pins_at(slots.xy[slots.first])
+    return replace(design, slots=slots, source=replace(source, pin_shapes=shapes))

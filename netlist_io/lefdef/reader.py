@@ -18,8 +18,9 @@ from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.lef import read_library
 from netlist_io.lefdef.library import Library, pins_of
 from netlist_io.lefdef.merge import with_floorplan_cells
-from netlist_io.lefdef.results import Differences, changed_nets, compare
+from netlist_io.lefdef.results import Differences, changed_nets, compare, stray_pins
 from netlist_io.lefdef.source import DefDesign
+from netlist_io.notices import notify
 
 
 def _open(path: Path) -> DefFile:
@@ -50,7 +51,10 @@ def read_def(
         raise file.error("has no COMPONENTS; name the Verilog netlist as the design, and this file with --floorplan")
     netlist = contents.read_netlist(file, components, ports, library)
     terminals = pins_of(netlist, library.masters_of(netlist))
-    design = assemble(netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=False)
+    design = assemble(
+        netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=False, pin_file=pins
+    )
+    _tell_of_stray_pins(design)
     return _named(design, [file.path])
 
 
@@ -93,15 +97,24 @@ def read_verilog(
         library.masters_of(netlist)  # The wrong library explains any fault that follows.
         netlist = with_floorplan_cells(netlist, library, file, components, ports, of_result=floorplan_is_result)
         terminals = pins_of(netlist, library.masters_of(netlist))
-    design = assemble(netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=True)
+    design = assemble(
+        netlist, terminals, library, file, components, ports, utilization, aspect, from_verilog=True, pin_file=pins
+    )
     if not floorplan_is_result:
         _refuse_broken_routes(design, ports)
+        _tell_of_stray_pins(design)
     return _named(design, paths)
 
 
 def read_result(path: Path, design: DefDesign) -> tuple[Placement, Differences]:
     """Where a DEF puts the design's cells, and how else it differs from the design."""
     return compare(_open(path), design)
+
+
+def _tell_of_stray_pins(design: DefDesign) -> None:
+    if len(strays := stray_pins(design, design.given.xy)):
+        cause = f"placed pins stay, although these are not where it asks: {names.listed(strays)}"
+        notify(f"{design.source.pin_rules.sources[0]}: {cause}.")
 
 
 def _refuse_broken_routes(design: DefDesign, ports: Ports) -> None:

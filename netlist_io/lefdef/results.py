@@ -3,10 +3,11 @@
 import numpy as np
 
 from netlist_io import names
-from netlist_io.arrays import Indices, Mask, Names
+from netlist_io.arrays import Indices, Mask, Names, Points
 from netlist_io.design import FIRST_SIDEWAYS, NONE, Placement
 from netlist_io.geometry import overlaps
 from netlist_io.lefdef import contents
+from netlist_io.lefdef.boundary import nearest_sides, outline
 from netlist_io.lefdef.contents import Components, Ports
 from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.library import Master, Pin
@@ -43,7 +44,18 @@ def compare(file: DefFile, design: DefDesign) -> tuple[Placement, Differences]:
         "master_changed": components.names[known][changed],
         "net_changed": np.unique(changed_nets(file, design, components, ports)),
         "overlap": components.names[_overlapping(components, masters, added)],
+        "pin_constraint": stray_pins(design, xy),
     }
+
+
+def stray_pins(design: DefDesign, xy: Points) -> Names:
+    """The IO pins that break their constraints, with all cells at those places."""
+    source = design.source
+    ports = xy[source.instances :]
+    if not source.pin_rules.sources:
+        return design.cell_names[:0]
+    broken = source.pin_rules.broken_by(nearest_sides(outline(source.file, design.core), ports), ports)
+    return design.cell_names[source.instances :][broken]
 
 
 def _overlapping(components: Components, masters: list[Master | None], added: Mask) -> Indices:

@@ -10,6 +10,7 @@ from netlist_io.lefdef.added import Added
 from netlist_io.lefdef.boundary import PinShapes
 from netlist_io.lefdef.deffile import DefFile
 from netlist_io.lefdef.library import Library, Master
+from netlist_io.lefdef.pin_rules import PinRules
 from netlist_io.lefdef.rows import RowPlan
 
 
@@ -43,6 +44,7 @@ class DefSource:
     filler_master: Indices
     from_verilog: bool
     made_rows: bool
+    pin_rules: PinRules = field(default_factory=PinRules)
     taps: Added = field(default_factory=Added.none)  # and end caps, that were asked for
 
     @property

@@ -41,7 +41,7 @@ def without_hidden_slots(design: Design, taken: Boxes) -> Design:
     """Unplaced IO pins keep to the slots that have least of those boxes between them and the logic."""
     slots = design.slots
     needed = math.ceil(_SPARE_SLOTS * len(design.loose_pins))
-    if not needed or slots.is_constrained:
+    if not needed or slots.is_constrained or np.bincount(slots.kind).min() < needed:
         return design
     ways = ways_in(slots.xy, design.core, np.full(2, design.rows.height.min()))
     way, box = overlaps(ways, taken)
@@ -51,7 +51,8 @@ def without_hidden_slots(design: Design, taken: Boxes) -> Design:
     for kind in np.unique(slots.kind):
         own = slots.kind == kind
         kept[own] = hidden[own] <= np.sort(hidden[own])[:needed][-1]
-    return replace(design, slots=replace(slots, xy=slots.xy[kept], kind=slots.kind[kept], track=slots.track[kept]))
+    fewer = {name: getattr(slots, name)[kept] for name in ("xy", "kind", "track", "edge")}
+    return replace(design, slots=replace(slots, first=slots.first[:0], **fewer))
 
 
 def ways_in(at: Points, core: Boxes, width: Points) -> Boxes:
