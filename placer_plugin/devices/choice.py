@@ -1,12 +1,11 @@
 """Choosing between the CPU and a GPU."""
 
+import ctypes
 import math
 import os
-import shutil
+import sys
 import warnings
 from collections.abc import Callable
-
-import torch
 
 from netlist_io.errors import InputError, PlacementError
 from placer_plugin.devices.cpu import Device
@@ -15,6 +14,7 @@ from placer_plugin.devices.threads import usable
 # A GPU is faster from so many cells, times the square root of the CPU's threads.
 _CELLS_FOR_A_STARTED_GPU = 4_000
 _CELLS_TO_START_A_GPU = 15_000
+_NO_DEVICE = 100  # the driver's code, also if CUDA_VISIBLE_DEVICES hides them all
 
 
 def choose_device(name: str, threads: int | None, cells: float = math.inf) -> Device:
@@ -23,16 +23,25 @@ def choose_device(name: str, threads: int | None, cells: float = math.inf) -> De
     It keeps work on few `cells` on the CPU. They are counted once for each start.
     """
     name = str(name)  # A `torch.device` will do.
-    fewest = _CELLS_FOR_A_STARTED_GPU if torch.cuda.is_initialized() else _CELLS_TO_START_A_GPU
-    if name == "cpu" or (name == "auto" and cells < fewest * usable(threads) ** 0.5):
+    started = (cuda := sys.modules.get("torch.cuda")) and cuda.is_initialized()
+    fewest = _CELLS_FOR_A_STARTED_GPU if started else _CELLS_TO_START_A_GPU
+    if name == "cpu" or (name == "auto" and (cells < fewest * usable(threads) ** 0.5 or not _has_gpu())):
         return Device(usable(threads))
     try:
         return _gpu(name, usable(threads))
     except InputError as error:
         if name != "auto":
             raise InputError(f"device {name} cannot be used: {error}, or choose device cpu") from error
-        has_gpu = torch.cuda.device_count() or shutil.which("nvidia-smi")
-        return Device(usable(threads), note=f"Using the CPU, as {error}." if has_gpu else None)
+        return Device(usable(threads), note=f"Using the CPU, as {error}.")
+
+
+def _has_gpu() -> bool:
+    """It asks NVIDIA's driver, as importing torch to find that there is none would take seconds."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return driver.cuInit(0) != _NO_DEVICE
 
 
 def run_on[T](device: Device, name: str, work: Callable[[Device], T]) -> tuple[T, Device]:
@@ -50,6 +59,8 @@ def run_on[T](device: Device, name: str, work: Callable[[Device], T]) -> tuple[T
 
 
 def _gpu(name: str, threads: int) -> Device:
+    import torch
+
     if not torch.backends.cuda.is_built():
         raise InputError("this torch is built without CUDA; install one with it")
     with warnings.catch_warnings(record=True) as said:  # Torch tells of an old driver only in a warning.

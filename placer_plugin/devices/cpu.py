@@ -1,5 +1,6 @@
 """What the stages ask of a device, as the CPU does it."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -7,8 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import DTypeLike
 
 from netlist_io.arrays import AnyArray, Floats
 from netlist_io.design import MAX_PINS
@@ -16,15 +16,17 @@ from placer_plugin.devices.threads import limited_to
 
 _LONGEST_GPU_SUM = 16
 
+#: An array on a device: numpy's on the CPU, and a tensor on a GPU. Code for both keeps to what they have in common.
+Array = Any
 Launch = Callable[[], None]
 #: Is given `empty(dtype, *shape)`, which makes an array of that shape for each worker, and returns a tuple of them.
 Space = Callable[[Callable[..., Any]], tuple[Any, ...]]
 
 
-def _each(convert: Callable[[Any], Any], kind: type, value: Any) -> Any:
+def converted(convert: Callable[[Any], Any], kind: type, value: Any) -> Any:
     """Convert the values of one kind, also inside tuples and named tuples."""
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(_each(convert, kind, part) for part in value)
+        return getattr(value, "_make", tuple)(converted(convert, kind, part) for part in value)
     return convert(value) if isinstance(value, kind) else value
 
 
@@ -38,6 +40,8 @@ def _in_threads(calls: Sequence[Callable[[], Any]], threads: int) -> list[Any]:
 @contextmanager
 def _torchs_own_defaults() -> Iterator[None]:
     """Set aside the modes of a PyTorch program that calls us."""
+    import torch
+
     dtype = torch.get_default_dtype()
     elsewhere = torch.get_default_device().type != "cpu"
     torch.set_default_dtype(torch.float32)
@@ -56,11 +60,16 @@ def _torchs_own_defaults() -> Iterator[None]:
 class Device:
     is_gpu = False  # A GPU wants its work in very many small parts, and a kernel's loops do not wait for each other.
     team = 1  # the threads of one worker in `share_out`
+    name = "cpu"
+    xp: Any = np  # the library of its arrays
 
     def __init__(self, threads: int, note: str | None = None) -> None:
         self.threads = threads
         self.note = note
-        self.torch = torch.device("cpu")
+
+    @property
+    def torch(self) -> str:
+        return self.name
 
     @property
     def longest_sum(self) -> int:
@@ -70,7 +79,7 @@ class Device:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """All work on the device is done inside this."""
-        with limited_to(self.threads), _torchs_own_defaults():
+        with limited_to(self.threads), _torchs_own_defaults() if "torch" in sys.modules else nullcontext():
             yield
 
     def queue(self, number: int) -> AbstractContextManager[Any]:
@@ -78,7 +87,7 @@ class Device:
         return nullcontext()
 
     def replaying(self, work: Launch) -> AbstractContextManager[Launch]:
-        """For work that is called many times. It must only launch kernels and change tensors in place."""
+        """For work that is called many times. It must only launch kernels and change arrays in place."""
         return nullcontext(work)
 
     def side_by_side(self, *calls: Callable[[], Any]) -> list[Any]:
@@ -86,22 +95,22 @@ class Device:
         return _in_threads(calls, self.threads if self.is_gpu else 1)
 
     def put(self, value: Any) -> Any:
-        """The value with its arrays as tensors on the device. They may share the arrays' memory."""
-        return _each(self._tensor, np.ndarray, value)
+        """The value with its arrays on the device. They may share the memory that they had."""
+        return converted(partial(np.require, requirements=["C", "W"]), np.ndarray, value)
 
-    def floats(self, values: Floats) -> Tensor:
+    def fetch(self, array: Array) -> AnyArray:
+        """The array on the host. It may share the device's memory."""
+        return array
+
+    def floats(self, values: Floats) -> Array:
         """A copy in single precision."""
         return self.put(np.array(values, np.float32, order="C"))
 
-    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-        return torch.zeros(shape, dtype=dtype, device=self.torch)
-
-    def argsort(self, keys: Tensor) -> Tensor:
-        """Stable. On the CPU, numpy's is several times faster on keys that are nearly in order."""
-        return keys.argsort(stable=True) if self.is_gpu else self.put(np.argsort(keys.numpy(), kind="stable"))
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
+        return np.zeros(shape, dtype)
 
     def bind(self, kernel: Any, *arguments: Any) -> Launch:
-        """A launch of the kernel. Pass a tensor for anything that is to be read afterwards."""
+        """A launch of the kernel. Anything that is to be read afterwards must be on the device already."""
         return partial(kernel, *self._views(arguments))
 
     def share_out(self, kernel: Any, tasks: int, space: Space, *arguments: Any) -> None:
@@ -112,16 +121,11 @@ class Device:
         _in_threads(launches, workers)
 
     def _for_workers(self, space: Space, workers: int) -> tuple[Any, ...]:
-        return space(lambda dtype, *shape: torch.empty((workers, *shape), dtype=dtype, device=self.torch))
+        return space(lambda dtype, *shape: self.zeros(workers, *shape, dtype=dtype))
 
     def _views(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        return _each(self._view, Tensor, self.put(arguments))
-
-    def _tensor(self, array: AnyArray) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.torch)
-
-    def _view(self, tensor: Tensor) -> Any:
-        return tensor.numpy()
+        """The arguments as kernels take them."""
+        return self.put(arguments)
 
 
 CPU = Device(threads=1)

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 import numba_cuda  # noqa: F401  Without it, `numba.cuda` is numba's older target.
+import numpy as np
 import torch
 from numba import cuda, prange
 from torch import Tensor
@@ -19,7 +20,8 @@ from netlist_io.jit import threaded_kernel
 from netlist_io.kernel_cache import cached
 from placer_plugin.devices import team
 from placer_plugin.devices.atomics import count_up
-from placer_plugin.devices.cpu import Device, Launch, Space
+from placer_plugin.devices.cpu import Launch, Space
+from placer_plugin.devices.tensors import TensorDevice
 
 _BLOCK = 128  # threads, where each works alone
 _BLOCKS_PER_MULTIPROCESSOR = 16
@@ -58,7 +60,7 @@ def _count_to_ten(counter: Integers) -> None:
 
 
 @cache
-def _stream(device: torch.device, number: int) -> torch.cuda.Stream:
+def _stream(device: int, number: int) -> torch.cuda.Stream:
     """Torch keeps freed memory for the stream that had it, so the same few are used throughout."""
     return torch.cuda.Stream(device)
 
@@ -93,20 +95,21 @@ class _Replay:
         self.graph.replay()
 
 
-class Cuda(Device):
+class Cuda(TensorDevice):
     is_gpu = True
     team = team.WORKER
 
     def __init__(self, threads: int, index: int | None) -> None:
         """With no `index`, it is torch's current GPU."""
         super().__init__(threads)
-        self.torch = torch.device("cuda", torch.cuda.current_device() if index is None else index)
-        self._multiprocessors = torch.cuda.get_device_properties(self.torch).multi_processor_count
+        self._index = torch.cuda.current_device() if index is None else index
+        self.name = f"cuda:{self._index}"
+        self._multiprocessors = torch.cuda.get_device_properties(self._index).multi_processor_count
 
     def self_test(self) -> None:
         """Compile, launch, record and replay a kernel, so that a broken set-up shows before the work starts."""
         with self.in_use():
-            counter = self.zeros(1, dtype=torch.int64)
+            counter = self.zeros(1, dtype=np.int64)
             with self.replaying(self.bind(_count_to_ten, counter)) as count:
                 for _ in range(3):
                     count()
@@ -117,15 +120,15 @@ class Cuda(Device):
     def in_use(self) -> Iterator[None]:
         with (
             super().in_use(),
-            reporting_full_memory(str(self.torch)),
-            torch.cuda.device(self.torch),
-            cuda.gpus[self.torch.index],
+            reporting_full_memory(self.name),
+            torch.cuda.device(self._index),
+            cuda.gpus[self._index],
             self.queue(0),
         ):
             yield
 
     def queue(self, number: int) -> AbstractContextManager[Any]:
-        return torch.cuda.stream(_stream(self.torch, number))
+        return torch.cuda.stream(_stream(self._index, number))
 
     @contextmanager
     def replaying(self, work: Launch) -> Iterator[Launch]:

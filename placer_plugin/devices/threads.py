@@ -1,10 +1,10 @@
 """Thread counts, set for the length of one call."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numba
-import torch
 from threadpoolctl import threadpool_limits
 
 from placer_plugin.devices import ranks
@@ -21,17 +21,16 @@ def usable(threads: int | None) -> int:
 
 @contextmanager
 def limited_to(threads: int | None) -> Iterator[None]:
-    """Run numba and torch on `threads`, or on the usable cores, and put the caller's settings back afterwards."""
+    """Run numba, and torch if it is imported, on `threads` or the usable cores. The settings are put back after."""
     claim_threads()
-    threads = usable(threads)
-    torch_threads = torch.get_num_threads()
-    numba_threads = numba.get_num_threads()
-    numba.set_num_threads(threads)
-    torch.set_num_threads(threads)
+    libraries = [numba, *filter(None, [sys.modules.get("torch")])]
+    before = [library.get_num_threads() for library in reversed(libraries)][::-1]  # Numba's start changes torch's.
+    for library in libraries:
+        library.set_num_threads(usable(threads))
     try:
         # numpy's BLAS has threads of its own, which would spin against the kernels' for little work.
         with threadpool_limits(1, "blas"):
             yield
     finally:
-        numba.set_num_threads(numba_threads)
-        torch.set_num_threads(torch_threads)
+        for library, count in zip(libraries, before, strict=True):
+            library.set_num_threads(count)

@@ -3,22 +3,21 @@
 from collections.abc import Callable
 
 import numpy as np
-import torch
 from scipy import fft
-from torch import Tensor
 
 from netlist_io.arrays import Floats
-from placer_plugin.devices.cpu import Device
+from placer_plugin.devices.cpu import Array, Device
 
 _BINS_PER_THREAD = 100_000  # With fewer, waking a thread takes longer than its share.
 
 
-def solver(device: Device, grid: Tensor, pitch: Floats) -> Callable[[], None]:
+def solver(device: Device, grid: Array, pitch: Floats) -> Callable[[], None]:
     """Each call turns the charge in `grid` into its potential. `pitch` is a bin's width and height."""
     rows, columns = grid.shape[1:]
     if device.is_gpu:
         # Torch has no cosine transform. A grid beside its mirror images is periodic, and has no flux between them.
         factor = device.floats(_weights(fft.rfftfreq(2 * columns, pitch[0]), fft.fftfreq(2 * rows, pitch[1])))
+        torch = device.xp
 
         def by_fourier() -> None:
             wide = torch.cat([grid, grid.flip(2)], 2)
@@ -27,13 +26,12 @@ def solver(device: Device, grid: Tensor, pitch: Floats) -> Callable[[], None]:
 
         return by_fourier
     weights = _weights(np.arange(columns) / (2 * columns * pitch[0]), np.arange(rows) / (2 * rows * pitch[1]))
-    values = grid.numpy()
-    workers = min(device.threads, max(grid.numel() // _BINS_PER_THREAD, 1))
+    workers = min(device.threads, max(grid.size // _BINS_PER_THREAD, 1))
 
     def by_cosines() -> None:
-        coefficients = fft.dctn(values, axes=(1, 2), overwrite_x=True, workers=workers)
+        coefficients = fft.dctn(grid, axes=(1, 2), overwrite_x=True, workers=workers)
         coefficients *= weights
-        values[:] = fft.idctn(coefficients, axes=(1, 2), overwrite_x=True, workers=workers)
+        grid[:] = fft.idctn(coefficients, axes=(1, 2), overwrite_x=True, workers=workers)
 
     return by_cosines
 

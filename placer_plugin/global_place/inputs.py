@@ -6,9 +6,9 @@ from netlist_io.arrays import Floats, Indices
 from placer_plugin.devices.cpu import Device
 from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
-from placer_plugin.network.dehnn import Hypergraph
+from placer_plugin.network.frozen import Architecture
+from placer_plugin.network.graph import Hypergraph
 from placer_plugin.network.inputs import Inputs
-from placer_plugin.network.model import Architecture
 
 _TYPICAL_CELLS = 20_000
 _SIZE_RANGE = 1.2  # Size is in e-folds from the typical, held to what training covers.
@@ -22,7 +22,7 @@ def build_inputs(problem: Problem, architecture: Architecture, device: Device) -
     movable = wiring.pin_node >= 0
     parent = features.hierarchy.parent - cells
     pins = wiring.pin_node[movable], pin_net[movable], wiring.pin_is_driver[movable]
-    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:], device)
+    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:])
     of_cells = features.of_cells(architecture.cell_groups)[problem.cells]
     of_nets = features.of_nets(architecture.net_groups)[wiring.nets]
     fixed = of_cells, of_nets, _virtual(problem)
@@ -31,7 +31,7 @@ def build_inputs(problem: Problem, architecture: Architecture, device: Device) -
     nodes = (np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, dynamic_features.COLUMNS, strict=True))
     layout = _facing_fixed_pins(problem, features.eigenvectors[problem.cells, :2], pin_net)
     context = np.array([0, 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)], np.float32)
-    return Inputs(graph, *device.put((tuple(nodes), context, layout)))
+    return Inputs(graph, *device.put((tuple(nodes), context)), layout)
 
 
 def _virtual(problem: Problem) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 
-import torch
+import numpy as np
 
 from netlist_io.arrays import Floats, Points
 from netlist_io.errors import PlacementError
@@ -17,9 +17,9 @@ from placer_plugin.global_place.start import Plan, begin
 from placer_plugin.global_place.state import State
 from placer_plugin.global_place.steering import Steer, Steering
 from placer_plugin.legalize.macro_waves import SettleMacros
-from placer_plugin.looped.core import Hidden
+from placer_plugin.network.frozen import FrozenNetwork
 from placer_plugin.network.inputs import OVERFLOW, PROGRESS, Inputs
-from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.network.passes import Passes
 
 
 class DivergenceError(PlacementError):
@@ -44,9 +44,8 @@ class GlobalPlacement:
 Looping = Generator[None, None, GlobalPlacement]
 
 
-@torch.no_grad()
 def looping(
-    network: PlacementNetwork,
+    network: FrozenNetwork,
     problem: Problem,
     inputs: Inputs,
     settle_macros: SettleMacros,
@@ -55,14 +54,14 @@ def looping(
     device: Device,
     after_loop: Callable[[float], None],
 ) -> Looping:
-    """The network and its inputs must be on the `device`. `after_loop` is told the progress."""
+    """The inputs must be on the `device`. `after_loop` is told the progress."""
     inputs.clear()
-    hidden = network.encoder(inputs)
+    passes = Passes(network, inputs, device)
     state, pace, macros, first_centres = begin(network, problem, inputs, settle_macros, plan, device)
     steering = Steering(problem, state, steers)
     loops = 0
     status = pacing.RUNNING
-    with device.replaying(lambda: _one_loop(network, hidden, inputs, state, pace)) as launch_loop:
+    with device.replaying(lambda: _one_loop(passes, inputs, state, pace)) as launch_loop:
         while status != pacing.FINISHED:
             steering.steer(float(pace.progress))
             launch_loop()
@@ -85,15 +84,12 @@ def looping(
     return GlobalPlacement(xy, problem.inflation_of(state.size), loops, overflow, pacing.size_of(problem))
 
 
-def _one_loop(network: PlacementNetwork, hidden: Hidden, inputs: Inputs, state: State, pace: Pacing) -> None:
-    """It only launches kernels and changes tensors in place, so that a GPU can replay it."""
+@np.errstate(all="ignore")  # The status tells of a run that diverges.
+def _one_loop(passes: Passes, inputs: Inputs, state: State, pace: Pacing) -> None:
+    """It only launches kernels and changes arrays in place, so that a GPU can replay it."""
     inputs.context[PROGRESS] = pace.midpoint
     inputs.context[OVERFLOW] = state.scalars[scalars.OVERFLOW]
-    index = state.scalars[scalars.STEPS] / pacing.STEPS_PER_LOOP
-    updated = network.loop(hidden, inputs, state.cells, index, inputs.context[OVERFLOW : OVERFLOW + 1])
-    for part, new in zip(hidden, updated, strict=True):
-        part.copy_(new)
-    pace.begin_loop(network.readout(hidden, inputs))
+    pace.begin_loop(passes.loop(state.scalars[scalars.STEPS] / pacing.STEPS_PER_LOOP))
     for _ in range(pacing.STEPS_PER_LOOP):
         state.step()
     state.measure_features()

@@ -7,14 +7,13 @@ the count is planned from the design's size, and stretched by what the run obser
 import math
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from placer_plugin.devices.cpu import Array
 from placer_plugin.forces import scalars
 from placer_plugin.global_place.problem import Problem
 from placer_plugin.global_place.state import State
 from placer_plugin.legalize.macro_waves import Wave
-from placer_plugin.network.model import Gates
+from placer_plugin.network.gates import Gates
 
 STEPS_PER_LOOP = 10
 PRETRAINING_LOOPS = 10  # in most runs of pretraining
@@ -30,7 +29,7 @@ _GROWTH_PER_OVERFLOW = 3  # Near the end, the weight must grow by about this man
 _TOP_GROWTH = 0.5  # e-folds in a step
 _BASE_SMOOTHING = 0.48  # in bins, at no overflow
 _FRICTION = 0.05
-_COARSE_STEP = 0.5
+COARSE_STEP = 0.5
 _FIRST_WAVE_PROGRESS = 0.3  # Before this, a low overflow only means that the cells have not gathered yet.
 _LONGEST_OVERRUN = 1.25  # in progress, while the overflow is too high
 _SLOWEST_PACE = 0.3
@@ -56,22 +55,23 @@ def scaled(loops: int, factor: float) -> int:
 
 
 class Pacing:
-    """`begin_loop` and `end_loop` only change tensors in place, so that a GPU can replay them."""
+    """`begin_loop` and `end_loop` only change arrays in place, so that a GPU can replay them."""
 
     def __init__(
-        self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: Tensor, wave: Wave | None
+        self, problem: Problem, state: State, loops: int, adaptive: bool, first_weight: float, wave: Wave | None
     ) -> None:
         self._state = state
+        self._xp = state.device.xp
         self._loops = float(loops)
         self._adaptive = adaptive
         self._bin_side = float(problem.pitch.mean())
-        self._net_weight = state.net_weight.clone()
-        self._virtual_step = state.device.floats(_COARSE_STEP * problem.novelty)
+        self._net_weight = state.device.floats(problem.wiring.weight)
+        self._virtual_step = state.device.floats(COARSE_STEP * problem.novelty)
         area = problem.area
         standard_area = area[~problem.design.macro[problem.cells]].sum() + 0.01 * area.sum()
         self._last_overflow_scale = problem.pitch.prod() / standard_area
-        self.progress, self.status, self._wirelength = state.device.zeros(3).unbind()
-        self._pace = state.scalars.new_ones(())
+        self.progress, self.status, self._wirelength = (state.device.zeros() for _ in range(3))
+        self._pace = state.device.floats(np.ones(()))
         self._wave_due = self._due(wave)
         state.scalars[scalars.OVERFLOW] = 1
         state.scalars[scalars.OVERFLOW_SCALE] = problem.pitch.prod() / area.sum()
@@ -88,25 +88,26 @@ class Pacing:
         self._state.scalars[scalars.OVERFLOW] = _LAST_OVERFLOW
 
     @property
-    def midpoint(self) -> Tensor:
+    def midpoint(self) -> Array:
         """The progress halfway through the coming loop."""
-        return (self.progress + self._pace / (2 * self._loops)).clamp(max=1)
+        return (self.progress + self._pace / (2 * self._loops)).clip(max=1)
 
-    def begin_loop(self, gates: Gates[Tensor]) -> None:
+    def begin_loop(self, gates: Gates[Array]) -> None:
         state = self._state
         now = self._state.scalars
-        to_grow = torch.maximum(
-            math.log(_LAST_DENSITY_WEIGHT) - now[scalars.DENSITY_WEIGHT].log(),
-            _GROWTH_PER_OVERFLOW * (now[scalars.OVERFLOW] / _LAST_OVERFLOW).log(),
+        xp = self._xp
+        to_grow = xp.maximum(
+            math.log(_LAST_DENSITY_WEIGHT) - xp.log(now[scalars.DENSITY_WEIGHT]),
+            _GROWTH_PER_OVERFLOW * xp.log(now[scalars.OVERFLOW] / _LAST_OVERFLOW),
         )
-        steps_left = STEPS_PER_LOOP * ((1 - self.progress) * self._loops).clamp(min=1)
-        now[scalars.GROWTH] = (to_grow / steps_left * self._pace * gates.growth).clamp(0, _TOP_GROWTH).exp()
+        steps_left = STEPS_PER_LOOP * ((1 - self.progress) * self._loops).clip(min=1)
+        now[scalars.GROWTH] = xp.exp((to_grow / steps_left * self._pace * gates.growth).clip(0, _TOP_GROWTH))
         now[scalars.BASE_SMOOTHING] = _BASE_SMOOTHING * self._bin_side * gates.smoothing
         now[scalars.PRECONDITIONER_GATE] = gates.preconditioner_weight
         now[scalars.RATE_GATE] = gates.rate
         now[scalars.TOP_MOMENTUM] = 1 - _FRICTION * gates.friction
         now[scalars.FILLER_GATE] = gates.filler_step
-        torch.mul(state.steered_net_weight, gates.net_weight, out=state.net_weight)
+        xp.multiply(state.steered_net_weight, gates.net_weight, out=state.net_weight)
         state.sharpness[:] = gates.net_sharpness
         state.push_gate[:] = gates.cell_push
         state.step_gate[: state.cells] = gates.cell_step
@@ -123,23 +124,22 @@ class Pacing:
             finished |= now[scalars.STEPS] >= _LONGEST_RUN * STEPS_PER_LOOP * self._loops
         overflow, progress = self._wave_due
         spread_enough = (now[scalars.OVERFLOW] < overflow) & (self.progress > _FIRST_WAVE_PROGRESS)
-        self.status.fill_(RUNNING)
-        self.status.masked_fill_(spread_enough | (self.progress > progress), SETTLE_MACROS)
-        self.status.masked_fill_(finished, FINISHED)
-        self.status.masked_fill_(now[scalars.DIVERGED] > 0, DIVERGED)
+        settles = spread_enough | (self.progress > progress)
+        status = self._xp.maximum(settles * SETTLE_MACROS, finished * FINISHED)
+        self.status[...] = self._xp.maximum(status, (now[scalars.DIVERGED] > 0) * DIVERGED)
 
     def _slow_down_while_untangling(self) -> None:
         """A rising density weight lengthens wires. If they shorten all the same, the layout is still untangling."""
         wirelength = (self._state.span * self._net_weight).sum() + 1
-        fall = (self._wirelength / wirelength - 1).clamp(min=0)
-        self._pace.copy_((1 / (1 + fall / _FALL_THAT_HALVES_PACE)).clamp(min=_SLOWEST_PACE))
-        self._wirelength.copy_(wirelength)
+        fall = (self._wirelength / wirelength - 1).clip(min=0)
+        self._pace[...] = (1 / (1 + fall / _FALL_THAT_HALVES_PACE)).clip(min=_SLOWEST_PACE)
+        self._wirelength[...] = wirelength
 
     def after_wave(self, following: Wave | None) -> None:
         """After the last wave of macros, overflow is a share of the standard cells alone."""
-        self._wave_due.copy_(self._due(following))
+        self._wave_due[:] = self._due(following)
         if following is None:
             self._state.scalars[scalars.OVERFLOW_SCALE] = self._last_overflow_scale
 
-    def _due(self, wave: Wave | None) -> Tensor:
+    def _due(self, wave: Wave | None) -> Array:
         return self._state.device.floats(np.array((wave.overflow, wave.progress) if wave else (0, np.inf)))

@@ -14,8 +14,9 @@ from placer_plugin.global_place.restart import room_left
 from placer_plugin.global_place.state import State, with_fillers
 from placer_plugin.legalize.macro_waves import MacroWaves, SettleMacros
 from placer_plugin.looped.depth import DepthRule
-from placer_plugin.network.inputs import Inputs
-from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.network.frozen import FrozenNetwork
+from placer_plugin.network.gates import starting_point
+from placer_plugin.network.inputs import SIZE, Inputs
 
 #: So many loops, as many as a rule gives, or as many as the design turns out to need.
 Depth = int | DepthRule | None
@@ -42,7 +43,7 @@ class Beginning(NamedTuple):
 
 
 def begin(
-    network: PlacementNetwork, problem: Problem, inputs: Inputs, settle_macros: SettleMacros, plan: Plan, device: Device
+    network: FrozenNetwork, problem: Problem, inputs: Inputs, settle_macros: SettleMacros, plan: Plan, device: Device
 ) -> Beginning:
     size = pacing.size_of(problem)
     loops = pacing.scaled(plan.depth.at(size), plan.thoroughness) if isinstance(plan.depth, DepthRule) else plan.depth
@@ -53,8 +54,8 @@ def begin(
     first_wave = macros.next
 
     random = np.random.default_rng(plan.seed)
-    layout, first_weight = network.encoder.starting_point(inputs)
-    offsets = turn(np.nan_to_num(layout.cpu().numpy()), np.full(len(layout), plan.orientation))
+    layout, first_weight = starting_point(network.weights, inputs.layout, float(inputs.context[SIZE]))
+    offsets = turn(np.nan_to_num(layout), np.full(len(layout), plan.orientation))
     centres = (0.5 + offsets + _START_NOISE * random.standard_normal(offsets.shape)) * problem.extent
     if plan.start is None:
         bodies = with_fillers(problem, centres, problem.capacity, random)

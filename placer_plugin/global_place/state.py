@@ -1,22 +1,21 @@
-"""The coordinates under way. All of it lives in tensors that are allocated once, and kernels work on views of them."""
+"""The coordinates under way. All of it lives in arrays on the device that are allocated once."""
 
 import numpy as np
 
 from netlist_io.arrays import Floats, Indices, Mask, Points
 from netlist_io.design import NONE
-from placer_plugin.devices.cpu import Device
+from placer_plugin.devices.cpu import Array, Device
 from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
-from placer_plugin.global_place.step import StepTensors, launches_of_step
-from placer_plugin.looped.core import Hidden
+from placer_plugin.global_place.step import StepArrays, launches_of_step
 
 
-class State(StepTensors):
-    def __init__(self, problem: Problem, bodies: Points, device: Device, readings: Hidden) -> None:
+class State(StepArrays):
+    def __init__(self, problem: Problem, bodies: Points, device: Device, readings: tuple[Array, ...]) -> None:
         """`measure_features()` writes what the last step found into the first columns of `readings`."""
         super().__init__(problem, bodies, device)
         self.size = problem.size
-        self.steered_net_weight = self.net_weight.clone()  # before the network's gates
+        self.steered_net_weight = device.floats(problem.wiring.weight)  # before the network's gates
         self.launches = launches_of_step(self, problem)
         self.measure_features = device.bind(
             dynamic_features.measure_features,
@@ -34,7 +33,7 @@ class State(StepTensors):
 
     @property
     def centres(self) -> Points:
-        return self.settled[: self.cells].cpu().numpy()
+        return self.device.fetch(self.settled[: self.cells])
 
     def step(self) -> None:
         """Evaluate the forces once, and move along them under the present scalars and gates."""
@@ -61,7 +60,7 @@ class State(StepTensors):
 
     def confine(self, low: Points, high: Points) -> None:
         """Give new bounds to the centres of the cells that are not pinned."""
-        cells = np.flatnonzero(self.mobile.cpu().numpy())
+        cells = np.flatnonzero(self.device.fetch(self.mobile))
         at = self.device.put(cells)
         self.low[at] = self.device.floats(low[cells])
         self.high[at] = self.device.floats(high[cells])
@@ -70,9 +69,9 @@ class State(StepTensors):
         """Hold the chosen cells at their `centres` from now on."""
         cells = self.device.put(np.flatnonzero(chosen))
         held = self.device.floats(centres[chosen])
-        for tensor in (self.ahead, self.settled, self.low, self.high):
-            tensor[cells] = held
-        self.mobile.index_fill_(0, cells, 0)
+        for array in (self.ahead, self.settled, self.low, self.high):
+            array[cells] = held
+        self.mobile[cells] = self.device.zeros(len(cells))
 
 
 def with_fillers(problem: Problem, centres: Points, free: Floats, random: np.random.Generator) -> Points:

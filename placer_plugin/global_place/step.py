@@ -4,7 +4,6 @@ Bodies are the cells and then the fillers. Nodes are the cells and then the virt
 """
 
 import numpy as np
-import torch
 
 from netlist_io.arrays import Points
 from netlist_io.design import NONE
@@ -19,7 +18,7 @@ _COLUMNS_PER_GPU_THREAD = 4
 _MOST_BINS_PER_GPU_THREAD = 32  # A cell that covers more is shared among a team.
 
 
-class StepTensors:
+class StepArrays:
     """What a step reads and writes, as far as anything else needs it."""
 
     def __init__(self, problem: Problem, bodies: Points, device: Device) -> None:
@@ -55,35 +54,37 @@ class StepTensors:
         self.move = device.zeros(len(bodies), 2)
 
 
-def launches_of_step(now: StepTensors, problem: Problem) -> list[Launch]:
+def launches_of_step(now: StepArrays, problem: Problem) -> list[Launch]:
     return _density_field(now, problem) + _wires(now, problem) + _descent(now, problem)
 
 
-def _density_field(now: StepTensors, problem: Problem) -> list[Launch]:
+def _density_field(now: StepArrays, problem: Problem) -> list[Launch]:
     """The cells' charge gives the overflow. With the fillers' it gives the field, which pushes each body."""
     device = now.device
     fields, rows, columns = problem.capacity.shape
     bodies = len(problem.size)
     if device.is_gpu:  # All threads share one grid, in fixed point.
-        sum_type = torch.int64
+        sum_type: type = np.int64
         private_grids = 1
         shares = bodies
         runs = -(-columns // _COLUMNS_PER_GPU_THREAD)
     else:
-        sum_type = torch.float32
+        sum_type = np.float32
         private_grids = shares = min(device.threads, _MOST_GRIDS)
         runs = 1
     padded = fields, rows + density.PAD_ROWS, columns + density.PAD_COLUMNS
     grids = device.zeros(private_grids, *padded, dtype=sum_type)
-    slope_x, slope_y = device.zeros(2, *padded).unbind()
-    charge = torch.zeros_like(now.density)
+    slope_x, slope_y = device.zeros(2, *padded)
+    charge = device.xp.zeros_like(now.density)
     blocked = device.floats(1 - problem.capacity)
-    excess, unused = device.zeros(2, rows, dtype=sum_type).unbind()
+    excess, unused = device.zeros(2, rows, dtype=sum_type)
     field = now.ahead, now.footprint, now.scale, slope_x, slope_y
-    is_large = device.zeros(bodies, dtype=torch.bool)
+    footprint = device.fetch(now.footprint[: now.cells])
+    is_large = np.zeros(bodies, bool)
+    is_large[: now.cells] = footprint[:, density.WIDTH] * footprint[:, density.HEIGHT] > _MOST_BINS_PER_GPU_THREAD
+    large, is_large = device.put((np.flatnonzero(is_large), is_large & device.is_gpu))
     deposit_large, repel_large = [], []
-    if device.is_gpu and len(large := _large_cells(now)):
-        is_large.index_fill_(0, large, True)
+    if device.is_gpu and len(large):
         deposit_large = [device.bind(density.deposit_large, now.ahead, now.footprint, large, now.scale, grids)]
         repel_large = [device.bind(descent.repel_large, *field, now.push_gate, now.scalars, now.push, large)]
     charges = now.ahead, now.footprint, is_large
@@ -101,18 +102,13 @@ def _density_field(now: StepTensors, problem: Problem) -> list[Launch]:
     ]
 
 
-def _large_cells(now: StepTensors) -> torch.Tensor:
-    bins = now.footprint[: now.cells, density.WIDTH] * now.footprint[: now.cells, density.HEIGHT]
-    return (bins > _MOST_BINS_PER_GPU_THREAD).nonzero().view(-1)
-
-
-def _wires(now: StepTensors, problem: Problem) -> list[Launch]:
+def _wires(now: StepArrays, problem: Problem) -> list[Launch]:
     """The gradient at each pin, and then each cell's sum of those and its push."""
     device = now.device
     wiring = problem.wiring
     anchor = len(problem.size)
     pin_node = wiring.pin_node % (anchor + 1)
-    pin_gradient = torch.zeros_like(now.pin_offset)
+    pin_gradient = device.xp.zeros_like(now.pin_offset)
     pins = now.ahead, device.put(pin_node.astype(np.uint32)), now.pin_offset
     wires = *pins, now.net_weight, now.sharpness, now.scalars[scalars.SMOOTHING :], pin_gradient, now.span
 
@@ -137,7 +133,7 @@ def _wires(now: StepTensors, problem: Problem) -> list[Launch]:
     return [*launches, device.bind(descent.gather, *of_cells, pin_gradient, now.push, now.mobile, now.gradient)]
 
 
-def _descent(now: StepTensors, problem: Problem) -> list[Launch]:
+def _descent(now: StepArrays, problem: Problem) -> list[Launch]:
     """Gradients are summed up the hierarchy and steps handed down it. Then the rate is chosen, and all move."""
     device = now.device
     hierarchy = problem.features.hierarchy
@@ -150,10 +146,12 @@ def _descent(now: StepTensors, problem: Problem) -> list[Launch]:
         virtual_levels = [level_start[1:]]
     child_start = device.put(starts(np.bincount(hierarchy.parent)).astype(np.uint32))
     tree = device.put(hierarchy.parent.astype(np.uint32)), now.preconditioner, now.step_gate
-    step = torch.zeros_like(now.gradient)
-    last_xy = now.ahead[: now.cells].clone()
+    step = device.xp.zeros_like(now.gradient)
+    last_xy = now.ahead[: now.cells] + 0
     changes = device.zeros(-(-now.cells // descent.BLOCK), 2)
-    move, low, high, settled, ahead = (each.view(-1) for each in (now.move, now.low, now.high, now.settled, now.ahead))
+    move, low, high, settled, ahead = (
+        each.reshape(-1) for each in (now.move, now.low, now.high, now.settled, now.ahead)
+    )
     return [
         *(device.bind(descent.pool, part, child_start, now.gradient) for part in virtual_levels),
         *(device.bind(descent.spread, part, *tree, now.scalars, now.gradient, step) for part in reversed(levels)),

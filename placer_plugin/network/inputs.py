@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from torch import Tensor
-
+from netlist_io.arrays import Points
+from placer_plugin.devices.cpu import Array
 from placer_plugin.features import CELL_GROUPS, NET_GROUPS
 from placer_plugin.forces import dynamic_features
-from placer_plugin.looped.core import Hidden
-from placer_plugin.network.dehnn import Hypergraph
+from placer_plugin.network.graph import Hypergraph
 
 CONTEXT = 3
 PROGRESS, OVERFLOW, SIZE = range(CONTEXT)
@@ -17,9 +16,10 @@ _VIRTUAL_FEATURES = 3
 @dataclass(frozen=True)
 class Inputs:
     graph: Hypergraph
-    nodes: Hidden  # for cells, nets and virtual nodes: the live readings of `dynamic_features`, then the fixed features
-    context: Tensor  # (CONTEXT,)
-    layout: Tensor  # (cells, 2): the two smoothest eigenvectors, turned to face the fixed pins
+    # For cells, nets and virtual nodes: the live readings of `dynamic_features`, then the fixed features.
+    nodes: tuple[Array, ...]
+    context: Array  # (CONTEXT,)
+    layout: Points  # (cells, 2): the two smoothest eigenvectors, turned to face the fixed pins
 
     def clear(self) -> None:
         """Forget the readings of an earlier run."""

@@ -3,8 +3,6 @@
 from functools import partial
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from netlist_io.arrays import Floats, Indices, Integers
 from netlist_io.design import FLIPPED, MIRRORED, Design, Placement, Rows, turn
@@ -14,8 +12,8 @@ from placer_plugin.legalize import zones_around_macros
 from placer_plugin.refine.lanes import LANE, LANE_BITS, Lanes
 from placer_plugin.refine.mirror import mirror_macros
 from placer_plugin.refine.nets import Nets, largest_tile, nets_of
-from placer_plugin.refine.rounds import Annealing, Round, cooling, occupied, plan_round
-from placer_plugin.refine.tiles import INFLATION_STEPS, Layout, anneal_tiles, room_for_tiles
+from placer_plugin.refine.rounds import NO_TILE, Annealing, Round, cooling, plan_round
+from placer_plugin.refine.tiles import INFLATION_STEPS, Layout, Places, anneal_tiles, room_for_tiles
 
 QUICK_MOVES = 15  # enough to judge a global placement by, as it forgives what any detailed placer would mend
 _MOVES = 400
@@ -93,14 +91,11 @@ class _Annealer:
         width[cells] = np.maximum(sites_needed(design.size[cells, 0], lanes.pitch), 1)
         steps = np.zeros(0) if inflation is None else width * np.maximum(inflation / _SLACK, 1) * INFLATION_STEPS
         facing = _FACING[placement.orientation * (~design.fixed & ~design.macro)]
+        facing[cells, 1::2] = 1 - 2 * upside_down[home, None]
         self.side = (width[cells].mean() * lanes.pitch * lanes.height) ** 0.5  # of a mean cell
         self._bin_size = (1, 1) if inflation is None else self._size_of_bins()
         self._tile = self._size_of_tiles(width[cells].mean())
         self._extent = np.array([len(lanes.xy), (free[0] % LANE + free[1]).max()])
-        self._mirrored = device.put(facing[cells, 0] < 0)
-        self._origin, self._half_size, self._lane_xy, self._facings = device.put(
-            (origin, design.size / 2, lanes.xy, _FACING)
-        )
         self._layout = Layout(
             pitch=np.float32(lanes.pitch),
             span=max(round(_SPAN * self.side / lanes.pitch), 2),
@@ -117,6 +112,7 @@ class _Annealer:
             may_mirror=device.put(rules.symmetry[:, 0]),
             shuns_straps=device.put(design.shuns_straps),
             inflation=device.put(np.rint(steps).astype(np.int32)),
+            half_size=device.floats(design.size / 2),
             xy=device.floats(design.centres(placement) - origin),
             facing=device.put(facing),
         )
@@ -136,54 +132,42 @@ class _Annealer:
     def take_nets(self, nets: Nets) -> None:
         self._nets, self._links = self._device.put((nets, np.diff(nets.cell_start)))
 
-    def _corners(self) -> Tensor:
-        key = self._layout.key
-        xy = self._lane_xy.index_select(0, key >> LANE_BITS)
-        xy[:, 0] += (key & (LANE - 1)).double() * float(self._lanes.pitch)
-        return xy
-
-    def _orientations(self) -> Tensor:
-        upside_down = self._layout.lane_upside_down.index_select(0, self._layout.key >> LANE_BITS)
-        return upside_down * FLIPPED ^ self._mirrored * MIRRORED
-
     def write_to(self, placement: Placement) -> None:
-        cells = self._layout.cell.cpu().numpy()
-        placement.xy[cells] = self._corners().cpu().numpy()
-        placement.orientation[cells] = self._orientations().cpu().numpy()
+        layout = self._layout
+        cells, key, facing = map(self._device.fetch, (layout.cell, layout.key, layout.facing))
+        lane = key >> LANE_BITS
+        placement.xy[cells, 0] = self._lanes.xy[lane, 0] + (key & (LANE - 1)) * self._lanes.pitch
+        placement.xy[cells, 1] = self._lanes.xy[lane, 1]
+        placement.orientation[cells] = self._lanes.upside_down[lane] * FLIPPED ^ (facing[cells, 0] < 0) * MIRRORED
 
     def run_round(self, random: np.random.Generator, temperatures: Floats) -> None:
         device = self._device
-        order = device.argsort(self._layout.key)
-        cells, key, self._mirrored = (
-            each.index_select(0, order) for each in (self._layout.cell, self._layout.key, self._mirrored)
-        )
-        self._layout = layout = self._layout._replace(cell=cells, key=key)
-        centres = self._corners() - self._origin + self._half_size.index_select(0, cells)
-        layout.xy.index_copy_(0, cells, centres.float())
-        layout.facing.index_copy_(0, cells, self._facings.index_select(0, self._orientations()))
+        order = device.xp.argsort(self._layout.key, stable=True)  # Numpy's stable sort is fast on keys nearly in order.
+        self._layout = layout = self._layout._replace(cell=self._layout.cell[order], key=self._layout.key[order])
         round_ = self._plan(random, temperatures)
+        if not len(round_.windows):
+            return
         largest = round_.windows[:, 1::2].max(0), self._bin_size, *largest_tile(device, self._links, round_)
         space = partial(room_for_tiles, device, layout, *largest)
-        new_key, mirrored = key.clone(), torch.zeros_like(self._mirrored)
-        device.share_out(anneal_tiles, len(round_.windows), space, layout, self._nets, round_, new_key, mirrored)
-        self._layout = layout._replace(key=new_key)
-        self._mirrored ^= mirrored
+        after = Places(*(device.xp.asarray(getattr(layout, name), copy=True) for name in Places._fields))
+        device.share_out(anneal_tiles, len(round_.windows), space, layout, self._nets, round_, after)
+        self._layout = layout._replace(**after._asdict())
 
     def _plan(self, random: np.random.Generator, temperatures: Floats) -> Round:
-        """The tiles of a randomly shifted grid that hold any cell, fullest first. A cell on an edge stays as it is."""
-        device = self._device
+        """The tiles of a randomly shifted grid that hold any cell. A cell on an edge stays as it is."""
         layout = self._layout
         shift = random.integers(self._tile) * (self._extent > self._tile) // self._bin_size * self._bin_size
         lanes, sites = map(int, self._tile)
-        up = ((layout.key >> LANE_BITS) + int(shift[0])) // lanes
+        in_a_row = int(self._extent[1]) // sites + 2
+
+        def windows_of(codes: Integers) -> Integers:
+            corner = np.column_stack(np.divmod(codes, in_a_row)) * self._tile - shift
+            low = np.maximum(corner, 0)
+            high = np.minimum(corner + self._tile, self._extent)
+            return np.column_stack([low, high - low])[:, [0, 2, 1, 3]]
+
         column = (layout.key & (LANE - 1)) + int(shift[1])
         across = column // sites
-        codes, counts, tile = occupied(device, up * LANE + across)
-        fullest = np.argsort(-counts, kind="stable")
-        corner = np.column_stack(np.divmod(codes[fullest], LANE)) * self._tile - shift
-        low = np.maximum(corner, 0)
-        high = np.minimum(corner + self._tile, self._extent)
-        windows = np.column_stack([low, high - low])[:, [0, 2, 1, 3]]
-        on_edge = column - across * sites + layout.width.index_select(0, layout.cell) > sites
-        window = device.put(np.argsort(fullest)).index_select(0, tile).masked_fill_(on_edge, len(windows))
-        return plan_round(device, windows, layout.cell, window, len(layout.xy), temperatures, random)
+        code = ((layout.key >> LANE_BITS) + int(shift[0])) // lanes * in_a_row + across
+        code = self._device.xp.where(column - across * sites + layout.width[layout.cell] > sites, NO_TILE, code)
+        return plan_round(self._device, layout.cell, code, windows_of, len(layout.xy), temperatures, random)

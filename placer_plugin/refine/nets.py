@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
 
 from netlist_io.arrays import Floats, Indices, Points
 from netlist_io.design import NONE, Design, Placement
@@ -14,7 +12,7 @@ from netlist_io.geometry import starts
 from netlist_io.jit import body, f32, i64, routine, u32, u64
 from placer_plugin.devices import team
 from placer_plugin.devices.atomics import count_up
-from placer_plugin.devices.cpu import Device
+from placer_plugin.devices.cpu import Array, Device
 from placer_plugin.devices.simd import Float4, float4, larger, load, point, smaller, splat, store
 from placer_plugin.refine.rounds import Round, local_index
 
@@ -69,15 +67,15 @@ def nets_of(design: Design, placement: Placement) -> Nets:
     )
 
 
-def largest_tile(device: Device, links: Tensor, round_: Round) -> tuple[int, int]:
+def largest_tile(device: Device, links: Array, round_: Round) -> tuple[int, int]:
     """The most cells, and the most links, that any tile has. `links` counts the nets of each of the design's cells."""
-    before = torch.cat([links.new_zeros(1), links.index_select(0, round_.cells).cumsum(0)])
-    return int(np.diff(round_.first).max()), int(before.index_select(0, device.put(round_.first)).diff().max())
+    so_far = device.fetch(links[round_.cells].cumsum(0)[device.put(round_.first[1:] - 1)])
+    return int(np.diff(round_.first).max()), int(np.diff(so_far, prepend=0).max())
 
 
 def room_for_nets(cells: int, links: int, empty: Callable[..., Any]) -> TileNets:
-    index = torch.uint32
-    real = torch.float32
+    index = np.uint32
+    real = np.float32
     return TileNets(
         link_start=empty(index, cells + 1),
         next_link=empty(index, cells),
@@ -106,7 +104,8 @@ def next_tile(own: TileNets, round_: Round) -> int:
     """The number of a tile that no other team has taken. Past the last, there are no more."""
     team.wait()
     if team.leads():
-        own.told[0] = count_up(round_.taken, 0)
+        taken = count_up(round_.taken, 0)
+        own.told[0] = round_.order[taken] if taken < len(round_.order) else taken
     team.wait()
     return i64(own.told[0])
 

@@ -10,18 +10,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from netlist_io.arrays import Floats, Indices, Integers
 from netlist_io.design import NONE, Design, Placement
-from netlist_io.geometry import starts
 from netlist_io.jit import body, f32, i64, u64
-from placer_plugin.devices.cpu import Device
+from placer_plugin.devices.cpu import Array, Device
 
 _MOVES_PER_ROUND = 25  # for each cell
 _MORE_ON_A_GPU = 1.5  # times the moves, as some are outbid there, and its tiles have more edge
 _COLD = 0.2  # the last round's temperature, as a share of the first; that round cools to zero
+NO_TILE = 2**62
 _EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024).astype(np.float32)
 
 
@@ -39,13 +37,14 @@ class Annealing:
 
 class Round(NamedTuple):
     windows: Integers  # (tiles, 4)
+    order: Indices  # in which tiles are begun: the fullest first, so that no worker is left with a long one
     first: Indices  # (tiles + 1,) into `cells`
-    cells: Tensor  # the design's index of each
-    listed_at: Tensor  # for each of the design's cells, its place in `cells`, or NONE
+    cells: Array  # the design's index of each
+    listed_at: Array  # for each of the design's cells, its place in `cells`, or NONE
     seeds: Integers  # (tiles,)
     temperatures: Floats  # one for each sweep over a tile's cells
     exponential: Floats  # quantiles of that distribution
-    taken: Tensor  # (1,) counts the tiles that workers have begun
+    taken: Array  # (1,) counts the tiles that workers have begun
 
 
 def cooling(how: Annealing, heat: float) -> list[Floats]:
@@ -56,32 +55,31 @@ def cooling(how: Annealing, heat: float) -> list[Floats]:
     return [np.linspace(hot, cold, sweeps + 1)[1:].astype(np.float32) for hot, cold in ends]
 
 
-def occupied(device: Device, code: Tensor) -> tuple[Integers, Integers, Tensor]:
-    """From a code for each cell's tile: the distinct codes, ascending; their cells' counts; and each cell's index.
-
-    Cells in order of site come in long runs of one tile, so the host sees only the runs.
-    """
-    runs, run, lengths = code.unique_consecutive(return_inverse=True, return_counts=True)
-    codes, tile = np.unique(runs.cpu().numpy(), return_inverse=True)
-    return codes, np.bincount(tile, lengths.cpu().numpy()).astype(np.int64), device.put(tile).index_select(0, run)
-
-
 def plan_round(
     device: Device,
-    windows: Integers,
-    cells: Tensor,
-    tile: Tensor,
+    cells: Array,
+    code: Array,
+    windows_of: Callable[[Integers], Integers],
     all_cells: int,
     temperatures: Floats,
     random: np.random.Generator,
 ) -> Round:
-    """`tile` is the window of each of the `cells`, or one past the last for none. They keep their order within it."""
-    first = starts(tile.bincount(minlength=len(windows))[: len(windows)].cpu().numpy())
-    listed = cells.index_select(0, device.argsort(tile)[: first[-1]])
-    index = torch.full((all_cells,), NONE, dtype=torch.int32, device=device.torch)
-    index.index_copy_(0, listed, torch.arange(len(listed), dtype=torch.int32, device=device.torch))
-    seeds = random.integers(2**62, size=len(windows))
-    return Round(windows, first, listed, index, seeds, temperatures, _EXPONENTIAL, device.zeros(1, dtype=torch.int64))
+    """`code` names the tile of each of the `cells`, or is NO_TILE. They keep their order within it."""
+    xp = device.xp
+    order = xp.argsort(code, stable=True)
+    code = code[order]
+    first = np.append(0, device.fetch(xp.argwhere(code[1:] != code[:-1])) + 1)
+    codes = device.fetch(code[device.put(first)])
+    if codes[-1] == NO_TILE:
+        codes = codes[:-1]
+    else:
+        first = np.append(first, len(code))
+    listed = cells[order[: first[-1]]]
+    index = device.zeros(all_cells, dtype=np.int32) + NONE
+    index[listed] = xp.arange(len(listed), dtype=xp.int32, device=device.name)
+    fullest = np.argsort(-np.diff(first), kind="stable")
+    dice = random.integers(2**62, size=len(codes)), temperatures, _EXPONENTIAL
+    return Round(windows_of(codes), fullest, first, listed, index, *dice, device.zeros(1, dtype=np.int64))
 
 
 @body

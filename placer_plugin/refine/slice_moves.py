@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange
-from torch import Tensor
 
 from netlist_io.arrays import Floats, Indices, Integers, Mask, Points
 from netlist_io.design import NONE
@@ -57,7 +56,7 @@ class _Tile(NamedTuple):
     chip: Chip
     nets: TileNets
     window: Integers  # left, bottom, right, top; half-open
-    listed_at: Tensor  # as in `Round`
+    listed_at: Indices  # as in `Round`
     first: int  # where its first cell is listed
 
 

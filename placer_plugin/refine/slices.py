@@ -11,7 +11,7 @@ from netlist_io.fpga.primitives import FF, SLICE_SLOTS
 from placer_plugin.legalize.fpga.assignment import SiteAssignment
 from placer_plugin.legalize.fpga.slices import slices_of
 from placer_plugin.refine.nets import largest_tile, nets_of
-from placer_plugin.refine.rounds import Annealing, cooling, occupied, plan_round
+from placer_plugin.refine.rounds import Annealing, cooling, plan_round
 from placer_plugin.refine.slice_moves import Chip, anneal_slices, room_for_slices
 
 # sites
@@ -40,19 +40,23 @@ def refine_slices(assignment: SiteAssignment, how: Annealing) -> None:
     rounds = cooling(how, how.warmth * _HEAT) if len(cells) else []
     for done, temperatures in enumerate(rounds, 1):
         shift = random.integers(size)
-        by_site = movable.index_select(0, device.argsort(slices.site.index_select(0, movable)))
-        site = slices.site.index_select(0, by_site)
-        xy.index_copy_(0, by_site, chip.site_xy.index_select(0, site)[:, :2])
-        corner = (site_at.index_select(0, site) + device.put(shift)) // device.put(size)
-        codes, _, tile = occupied(device, corner[:, 0] * (part.height + 1) + corner[:, 1])
-        low = np.column_stack(np.divmod(codes, part.height + 1)) * size - shift
-        windows = np.hstack([low.clip(0), np.minimum(low + size, [part.width, part.height])])
-        round_ = plan_round(device, windows, by_site, tile, design.cells, temperatures, random)
+        by_site = movable[device.xp.argsort(slices.site[movable], stable=True)]
+        site = slices.site[by_site]
+        xy[by_site] = chip.site_xy[site][:, :2]
+        corner = (site_at[site] + device.put(shift)) // device.put(size)
+        windows_of = partial(_windows, size=size, shift=shift, extent=(part.width, part.height))
+        code = corner[:, 0] * (part.height + 1) + corner[:, 1]
+        round_ = plan_round(device, by_site, code, windows_of, design.cells, temperatures, random)
         space = partial(room_for_slices, device, int(size.prod()), *largest_tile(device, links, round_))
-        device.share_out(anneal_slices, len(windows), space, slices, chip, nets, xy, facing, round_)
+        device.share_out(anneal_slices, len(round_.windows), space, slices, chip, nets, xy, facing, round_)
         how.progress(done / len(rounds))
-    assignment.site[:] = slices.site.cpu().numpy()
-    assignment.slot[:] = slices.slot.cpu().numpy()
+    assignment.site[:] = device.fetch(slices.site)
+    assignment.slot[:] = device.fetch(slices.slot)
+
+
+def _windows(codes: Integers, size: Integers, shift: Integers, extent: tuple[int, int]) -> Integers:
+    low = np.column_stack(np.divmod(codes, extent[1] + 1)) * size - shift
+    return np.hstack([low.clip(0), np.minimum(low + size, extent)])
 
 
 def _room(assignment: SiteAssignment, cells: Indices, inflation: Floats | None) -> Integers:

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numba import prange
-from torch import Tensor
 
-from netlist_io.arrays import Indices, Integers, Mask
+from netlist_io.arrays import Indices, Integers
 from netlist_io.design import NONE
-from netlist_io.jit import body, i64, routine, u64, worker_kernel
+from netlist_io.jit import body, f32, i64, routine, u64, worker_kernel
 from placer_plugin.devices import team
-from placer_plugin.devices.cpu import Device
-from placer_plugin.devices.simd import point, store
+from placer_plugin.devices.cpu import Array, Device
+from placer_plugin.devices.simd import float4, point, store
 from placer_plugin.refine.lanes import LANE
 from placer_plugin.refine.moves import BLOCKED, GAP, MOST_MOVED, ROW_REACH, SITES_PER_BID, Tile, try_move
 from placer_plugin.refine.nets import Nets, cut_nets, next_tile, own_nets, room_for_nets
@@ -30,21 +28,30 @@ class Layout(NamedTuple):
     pitch: np.float32
     span: int  # how far a cell jumps along a lane, in sites
     turns: bool  # whether any cell ever turns over or is mirrored
-    lane_xy: Tensor  # (lanes, 2): where site 0 lies
-    lane_upside_down: Tensor
-    segment_key: Tensor  # ascending
-    segment_sites: Tensor
-    clear_key: Tensor  # Likewise for the runs of sites between straps; empty if no cell needs them.
-    clear_sites: Tensor
-    cell: Tensor  # the design's index of each cell on these lanes
-    key: Tensor  # ascending
+    lane_xy: Array  # (lanes, 2): where site 0 lies
+    lane_upside_down: Array
+    segment_key: Array  # ascending
+    segment_sites: Array
+    clear_key: Array  # Likewise for the runs of sites between straps; empty if no cell needs them.
+    clear_sites: Array
+    cell: Array  # the design's index of each cell on these lanes
+    key: Array  # ascending
     # For all of the design's cells:
-    width: Tensor
-    may_mirror: Tensor
-    shuns_straps: Tensor
-    inflation: Tensor  # the steps that each asks for; empty if none asks for more than its width
-    xy: Tensor  # the centre
-    facing: Tensor  # (cells, 4) float4s: -1 in the lanes of x if it is mirrored, and in those of y if upside down
+    width: Array
+    may_mirror: Array
+    shuns_straps: Array
+    inflation: Array  # the steps that each asks for; empty if none asks for more than its width
+    half_size: Array
+    xy: Array  # the centre
+    facing: Array  # (cells, 4) float4s: -1 in the lanes of x if it is mirrored, and in those of y if upside down
+
+
+class Places(NamedTuple):
+    """What a round changes in a layout."""
+
+    key: Array
+    xy: Array
+    facing: Array
 
 
 def room_for_tiles(
@@ -73,16 +80,16 @@ def room_for_tiles(
         strapped=len(layout.clear_key) > 0,
         bin=bins,
         nets=room_for_nets(cells, links, empty),
-        row_origin=empty(torch.float32, rows, 4),
-        upside_down=empty(torch.bool, rows),
-        owner=empty(torch.int32, rows * stride),
-        covered=empty(torch.int32, rows * stride * (len(layout.clear_key) > 0)),
-        room=empty(torch.int32, bin_count),
-        **{name: empty(torch.int32, cells) for name in ("rank", "site", "row", "width", "inflation")},
-        may_mirror=empty(torch.bool, cells),
-        shuns_straps=empty(torch.bool, cells),
-        mirrored=empty(torch.bool, cells),
-        moved=empty(torch.int32, device.team, MOST_MOVED),
+        row_origin=empty(np.float32, rows, 4),
+        upside_down=empty(bool, rows),
+        owner=empty(np.int32, rows * stride),
+        covered=empty(np.int32, rows * stride * (len(layout.clear_key) > 0)),
+        room=empty(np.int32, bin_count),
+        **{name: empty(np.int32, cells) for name in ("rank", "site", "row", "width", "inflation")},
+        may_mirror=empty(bool, cells),
+        shuns_straps=empty(bool, cells),
+        mirrored=empty(bool, cells),
+        moved=empty(np.int32, device.team, MOST_MOVED),
     )
     return tile, bids
 
@@ -192,11 +199,24 @@ def _sweep(tile: Tile, space: Bids | None, worker: int, round_: Round, number: i
             team.wait()
 
 
+@routine
+def _put_back(tile: Tile, layout: Layout, window: Integers, cells: int, after: Places) -> None:
+    for cell in team.share(0, cells):
+        index = layout.cell[tile.rank[cell]]
+        row = i64(tile.row[cell])
+        lane = window[0] + row - ROW_REACH
+        column = window[2] + tile.site[cell] - row * tile.stride - 1
+        after.key[tile.rank[cell]] = lane * LANE + column
+        after.xy[index, 0] = layout.lane_xy[lane, 0] + f32(column) * layout.pitch + layout.half_size[index, 0]
+        after.xy[index, 1] = layout.lane_xy[lane, 1] + layout.half_size[index, 1]
+        x = layout.facing[index, 0] * f32(1 - 2 * tile.mirrored[cell])
+        y = f32(1 - 2 * tile.upside_down[row])
+        store(after.facing, 4 * index, float4(x, y, x, y))
+
+
 @worker_kernel
-def anneal_tiles(
-    space: tuple[Tile, Bids | None], layout: Layout, nets: Nets, round_: Round, new_key: Integers, mirrored: Mask
-) -> None:
-    """Write the `new_key` of each cell in a tile, and whether it was `mirrored` on the way.
+def anneal_tiles(space: tuple[Tile, Bids | None], layout: Layout, nets: Nets, round_: Round, after: Places) -> None:
+    """Write where each cell in a tile is `after` the round.
 
     A window is its first lane, its lanes, its first column and its columns.
     """
@@ -212,7 +232,4 @@ def anneal_tiles(
             if tile.crowds:
                 _measure_room(tile, layout, cells)
             _sweep(tile, space[1], worker, round_, number, cells, layout.span)
-            corner = (round_.windows[number, 0] - ROW_REACH) * LANE + round_.windows[number, 2] - 1
-            for cell in team.share(0, cells):
-                new_key[tile.rank[cell]] = corner + i64(tile.row[cell]) * (LANE - tile.stride) + tile.site[cell]
-                mirrored[tile.rank[cell]] = tile.mirrored[cell]
+            _put_back(tile, layout, round_.windows[number], cells, after)

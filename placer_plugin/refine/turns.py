@@ -7,7 +7,7 @@ touch. Then those that won all their bids make their moves, which cannot meet. W
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import torch
+import numpy as np
 
 from netlist_io.arrays import Indices, Integers
 from netlist_io.jit import body, i64, u64
@@ -40,8 +40,8 @@ class Bidder(NamedTuple):
 
 
 def room_for_bids(fewest_turns: int, cells: int, nets: int, places: int, bins: int, empty: Callable[..., Any]) -> Bids:
-    ticket = torch.int64
-    index = torch.int32
+    ticket = np.int64
+    index = np.int32
     return Bids(
         fewest_turns,
         empty(ticket, nets),

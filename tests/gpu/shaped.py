@@ -7,13 +7,13 @@ import pytest
 
 import placer_plugin
 from placer_plugin.devices import choice
-from placer_plugin.devices.cpu import Device
+from placer_plugin.devices.tensors import TensorDevice
 
 needs_the_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
 
 
-class Shaped(Device):
-    """It has a GPU's fixed-point sums, Fourier transforms, small tiles and batches."""
+class Shaped(TensorDevice):
+    """It has a GPU's tensors, fixed-point sums, Fourier transforms, small tiles and batches."""
 
     is_gpu = True
     longest_sum = 16  # so that small designs have nets above it

@@ -57,7 +57,7 @@ class _Rules(TorchDispatchMode):
 class Strict(Shaped):
     def __init__(self):
         super().__init__()
-        self.torch, self.replays, self.queues, self._rules = APART, 0, [], _Rules()
+        self.name, self.replays, self.queues, self._rules = str(APART), 0, [], _Rules()
 
     @contextmanager
     def in_use(self):

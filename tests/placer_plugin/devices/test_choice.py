@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 import warnings
 from types import SimpleNamespace
@@ -26,6 +28,7 @@ class _Working(Shaped):
 @pytest.fixture
 def two_gpus(monkeypatch):
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(choice, "_has_gpu", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setitem(sys.modules, _MODULE, SimpleNamespace(Cuda=_Working))
@@ -100,11 +103,12 @@ def test_if_the_gpu_fails_under_auto_the_cpu_places_the_design(two_gpus, monkeyp
         placer_plugin.place(mixed, device="cuda")
 
 
-def test_with_no_gpu_there_is_nothing_to_say(monkeypatch):
-    with_torch_for_cpus(monkeypatch)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
-    monkeypatch.setenv("PATH", "")
-    assert choose_device("auto", 1).note is None
+def test_with_no_gpu_nothing_is_said_and_torch_is_not_imported(tiny):
+    script = """import sys, placer_plugin, placer_plugin.devices.choice as choice
+choice._CELLS_TO_START_A_GPU = 0
+assert placer_plugin.place(sys.argv[1]).report["device_note"] is None
+assert "torch" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", script, tiny()], env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
 
 
 @needs_the_extra

@@ -15,6 +15,7 @@ from netlist_io import Regions, bookshelf, fpga
 from netlist_io.design import HOLD
 from placer_plugin.forces import density, descent, dynamic_features, pairs, scalars, wirelength
 from placer_plugin.generators import AsicSpec, FpgaSpec, generate_asic, generate_fpga
+from placer_plugin.network import messages
 from placer_plugin.network.weights import load_model
 from placer_plugin.refine import slice_moves, tiles
 from placer_plugin.training.rollouts import Example, Rollouts
@@ -24,7 +25,7 @@ from tests.library import chain, def_text
 
 KERNELS = {
     name
-    for module in (density, descent, scalars, dynamic_features, wirelength, pairs, tiles, slice_moves)
+    for module in (density, descent, scalars, dynamic_features, wirelength, pairs, messages, tiles, slice_moves)
     for name, value in vars(module).items()
     if hasattr(value, "py_func")
 }
@@ -85,8 +86,7 @@ def test_a_revision_and_a_training_run_keep_to_the_device(mixed, tmp_path):
     outcomes = []
     for each in (Strict(), Shaped()):
         with each.in_use():
-            network = load_model().to(each.torch)
-            outcomes.append(Rollouts(Example(mixed), 0, each).measure(network, 5, 0))
+            outcomes.append(Rollouts(Example(mixed), 0, each).measure(load_model(), 5, 0))
     assert outcomes[0] == outcomes[1]
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from numba import njit
 
 from placer_plugin.devices.cpu import CPU
@@ -62,7 +61,7 @@ def test_the_field_of_a_cosine_is_the_known_one(device, runs):
     x, y = np.meshgrid(*((np.arange(n) + 0.5) * p for n, p in zip(bins, pitch, strict=True)))
     charge = np.float32(5 + np.cos(k[0] * x) * np.cos(k[1] * y))[None]
     slopes = np.zeros((2, *charge.shape), np.float32)
-    poisson.solver(device, torch.from_numpy(charge), pitch)()
+    poisson.solver(device, device.put(charge), pitch)()
     density.differentiate(charge, np.float32(1 / pitch), runs, *slopes)
     expected = [k[0] * np.sin(k[0] * x) * np.cos(k[1] * y), k[1] * np.cos(k[0] * x) * np.sin(k[1] * y)]
     np.testing.assert_allclose(slopes[:, 0], -np.array(expected) / (k @ k) * pitch.prod(), atol=0.01)

@@ -130,7 +130,7 @@ def test_extreme_weights_do_not_make_the_loop_diverge(mixed):
 
 
 def test_a_loop_that_always_diverges_stops_cleanly(mixed, monkeypatch):
-    monkeypatch.setattr(poisson, "solver", lambda device, grid, pitch: lambda: grid.fill_(torch.nan))
+    monkeypatch.setattr(poisson, "solver", lambda device, grid, pitch: lambda: grid.fill(np.nan))
     with pytest.raises(placer_plugin.PlacementError, match="diverged"):
         placer_plugin.place(mixed)
 

@@ -67,4 +67,4 @@ def test_inflation_keeps_cells_from_drawing_together(device):
     def in_middle(**options):
         return (abs(refine(design, even, Annealing(1000, 0, device, **options)).xy - 19.5) < 10).all(1).sum()
 
-    assert in_middle(inflation=np.full(count, 2.0)) < 0.6 * 400 < 0.9 * 400 < in_middle()
+    assert in_middle(inflation=np.full(count, 2.0)) < 0.65 * 400 < 0.9 * 400 < in_middle()

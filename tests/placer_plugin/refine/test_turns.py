@@ -1,5 +1,4 @@
 import numpy as np
-import torch
 from numba import njit
 
 from placer_plugin.refine import turns
@@ -24,8 +23,8 @@ def hold_bids(space, round_, wanted, order, tickets, won):
 def test_in_any_order_the_winners_are_those_with_the_best_ticket_for_all_they_want():
     random = np.random.default_rng(0)
     wanted = random.integers(THINGS, size=(3, CELLS, 4))
-    space = turns.room_for_bids(1, CELLS, THINGS, 0, 0, lambda dtype, n: torch.zeros(1, n, dtype=dtype).numpy())
-    round_ = Round(0, 0, 0, 0, np.array([5]), np.ones(1, "f"), np.ones(1024, "f"), 0)
+    space = turns.room_for_bids(1, CELLS, THINGS, 0, 0, lambda dtype, n: np.zeros((1, n), dtype))
+    round_ = Round(0, 0, 0, 0, 0, np.array([5]), np.ones(1, "f"), np.ones(1024, "f"), 0)
     for _ in range(3):
         tickets, won = np.zeros((2, 3, CELLS), np.int64)
         hold_bids(space, round_, wanted, random.permutation(CELLS), tickets, won)
