@@ -13,7 +13,6 @@ import numpy as np
 from netlist_io import Design, Placement
 from netlist_io.arrays import Floats, Mask
 from netlist_io.design import FIRST_SIDEWAYS
-from netlist_io.geometry import overlaps
 from placer_plugin.legalize import close_one_site_gaps, on_rows
 from placer_plugin.legalize.loose_pins import LoosePins
 from placer_plugin.legalize.mending import mend, with_macros_mended
@@ -60,11 +59,8 @@ class Incremental:
         upright = (start.orientation < FIRST_SIDEWAYS) & ~self.prepared.design.constraints.block
         placement = self.design.placed(guess, self.of_bodies(start.orientation * upright))
         placement = self._with_pins_placed(placement, guess, ~is_new)
-        is_new &= ~self.design.fixed
         design = self.design
         placement = with_macros_mended(design, placement, is_new)
-        boxes = design.boxes(placement)
-        is_new[overlaps(boxes, boxes[design.macro & design.constraints.block], most=1)[0]] = True
         is_new &= ~design.fixed & ~design.macro
         if far_from_placed(design, is_new).sum() <= _MOST_FAR:
             return self._mended(placement, is_new, firm)

@@ -99,8 +99,8 @@ def place(
     for share in _ROOMIER:
         utilization = max(reading.utilization * share, LEAST_UTILIZATION)
         with stopwatch.timing("read"):
-            own = _with_earlier_floorplan(named, replace(reading, utilization=utilization), options)
-            design, timer = verdict.with_timer(_with_other_inputs(formats.read_design(named, own), options), clocking)
+            design, on_earlier_die = _read(named, replace(reading, utilization=utilization), options)
+            design, timer = verdict.with_timer(_with_other_inputs(design, options), clocking)
         try:
             with stopwatch.timing("read"):
                 begun = beginning(design, options, timer, refining=refining)
@@ -111,22 +111,30 @@ def place(
             judged = _placed(begun, ready, timer, stopwatch, progress)
             break
         except PlacementError:
-            can_grow = design.made_floorplan or (own.floorplan != reading.floorplan and not options.keep)
+            can_grow = design.made_floorplan or (on_earlier_die and not options.keep)
             if isinstance(named, Design) or not can_grow or share == _ROOMIER[-1]:
                 raise
+            where = "on the earlier die" if on_earlier_die else f"at a utilization of {reading.utilization:g}"
     if share < 1:
-        cause = f"it does not fit at a utilization of {reading.utilization:g}"
+        cause = f"it does not fit {where}"
         notify(f"{design.name}: {cause}, so its core was made for {utilization:.3g}.")
     return judged
 
 
-def _with_earlier_floorplan(named: Named, reading: Reading, options: Options) -> Reading:
-    """Verilog that is to be like a DEF goes on that die, unless another is given or asked for."""
-    if isinstance(named, Design) or isinstance(options.like, Design | None) or reading.floorplan or not reading.lef:
-        return reading
-    shaped = (reading.utilization, reading.aspect) != (Reading.utilization, Reading.aspect)
-    applies = all(map(formats.is_verilog, paths_of(named))) and files.kind_of(Path(options.like)) == ".def"
-    return replace(reading, floorplan=options.like) if applies and (options.keep or not shaped) else reading
+def _read(named: Named, reading: Reading, options: Options) -> tuple[Design, bool]:
+    """Also whether it is on the earlier die, as Verilog that is to be like a DEF is unless another is asked for."""
+    like = options.like
+    if not isinstance(named, Design) and not isinstance(like, Design | None) and reading.lef and not reading.floorplan:
+        is_shaped = (reading.utilization, reading.aspect) != (Reading.utilization, Reading.aspect)
+        applies = all(map(formats.is_verilog, paths_of(named))) and files.kind_of(Path(like)) == ".def"
+        if applies and (options.keep or not is_shaped):
+            try:
+                return formats.read_design(named, replace(reading, floorplan=like)), True
+            except InputError as error:
+                if options.keep or error.path != files.find(Path(like)):
+                    raise
+                notify(f"{str(error).partition(';')[0]}. So its die and pins are not kept.")
+    return formats.read_design(named, reading), False
 
 
 def _with_other_inputs(design: Design, options: Options) -> Design:
@@ -217,14 +225,14 @@ def _through_loop(
 
 def _incrementally(begun: Beginning, design: Design, stages: Incremental) -> _Outcome:
     assert begun.start is not None
-    assert begun.clock is not None
+    assert begun.firm is not None
     with stages.stopwatch.timing("legalize"):
-        legal = stages.legalized(begun.start, begun.clock)
+        legal = stages.legalized(begun.start, begun.firm)
         if begun.course == Course.KEEP or stages.options.stage == "legal":
             placement = stages.restored(legal)
         else:
             placement = improved(
-                stages, legal, stages.of_bodies(begun.clock), design, closely=begun.course == Course.FOLLOW
+                stages, legal, stages.of_bodies(begun.firm), design, closely=begun.course == Course.FOLLOW
             )
     return _Outcome(placement, stages.device, stages.run)
 

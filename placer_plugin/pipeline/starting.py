@@ -13,13 +13,15 @@ from placer_plugin import formats
 from placer_plugin.options import UNLEGALIZED, Options
 from placer_plugin.prepare.clock_tree import clocked_cells
 from placer_plugin.prepare.holding import Held, hold, with_straps_as_placed
-from placer_plugin.prepare.revision import own_start, start_like
+from placer_plugin.prepare.revision import Start, own_start, start_like
 
 if TYPE_CHECKING:
     from placer_plugin.timing import Timer
 
-_FEWEST_PLACED = 0.1  # share of the movable cells
-_MOST_NEW = 0.05  # With more, `like` needs the loop to make room for them.
+# Shares of the movable cells that have a place:
+_FEWEST = 0.1
+_FEWEST_TO_FOLLOW = 0.5  # With fewer, too little is left of the arrangement.
+_FEWEST_IF_PACKED = 0.95  # Without a router to leave room for, only the loop can make room for more new cells.
 
 
 class Course(Enum):
@@ -34,50 +36,69 @@ class Beginning(NamedTuple):
     course: Course
     held: Held
     start: Placement | None = None  # with NaN for new cells
-    clock: Mask | None = None  # cells that move only to become legal
+    firm: Mask | None = None  # cells that move only to become legal
 
 
 def beginning(design: Design, options: Options, timer: Timer | None, *, refining: bool) -> Beginning:
-    nothing_held = Held(design, design)
     if options.hold_clock and not options.keep:
         raise InputError("hold_clock is for a placement that is kept; add --keep, or leave it out")
     if not (options.keep or options.like):
-        return Beginning(Course.FRESH, nothing_held)
-    on_rows = not design.constraints.shared_sites
-    if options.keep and not on_rows:
+        return Beginning(Course.FRESH, Held(design, design))
+    if options.keep and design.constraints.shared_sites:
         job = "refine" if refining else "keep"
         raise InputError(
-            f"{design.name}: {job} is for designs on rows; on an FPGA, use place --like with the earlier .pl"
+            f"{design.name}: {job} is for rows of cells; on an FPGA, use place --like with the earlier .pl"
         )
-    like = options.like
-    path = None if isinstance(like, Design | None) else files.find(Path(like)) or Path(like)
-    if isinstance(like, Design):
-        start = start_like(design, formats.Earlier(like.cell_names, like.given, like), stretching=not options.keep)
-    elif path:
-        start = start_like(design, formats.read_earlier(path, design), stretching=not options.keep)
+    start = _start(design, options)
+    course = _course(design, start, options, refining=refining)
+    placement = start.placement
+    if course == Course.RESTART or design.constraints.shared_sites:
+        return Beginning(course, Held(design, design), placement)
+    if not options.clear_straps and (options.keep or course == Course.FOLLOW):
+        design = with_straps_as_placed(design, placement)
+    if course == Course.FRESH:
+        firm = ~design.fixed & options.keep
     else:
-        start = own_start(design)
+        firm = _clock(design, options, timer) if options.keep else np.zeros(design.cells, bool)
+    return Beginning(course, hold(design, placement, firm), placement, firm)
+
+
+def _start(design: Design, options: Options) -> Start:
+    like = options.like
+    if not like:
+        return own_start(design)
+    if isinstance(like, Design):
+        path, earlier = None, formats.Earlier(like.cell_names, like.given, like)
+    else:
+        path = files.find(Path(like)) or Path(like)
+        earlier = formats.read_earlier(path, design)
+    start = start_like(design, earlier, stretching=not options.keep)
+    placed, movable = _counts(design, start)
+    if placed < _FEWEST * movable:
+        raise InputError(f"places only {placed} of this design's cells; name the result of an earlier revision", path)
+    return start
+
+
+def _counts(design: Design, start: Start) -> tuple[int, int]:
     movable = ~design.fixed & ~design.constraints.fills_gap
-    placed = (start.matched(design) & movable).sum()
-    if placed < _FEWEST_PLACED * movable.sum():
-        if like:
-            raise InputError(
-                f"places only {placed} of this design's cells; name the result of an earlier revision", path
-            )
-        few = f"{design.name}: {movable.sum() - placed:,} of its {movable.sum():,} movable cells have no place"
+    return int((movable & ~np.isnan(start.placement.xy[:, 0])).sum()), int(movable.sum())
+
+
+def _course(design: Design, start: Start, options: Options, *, refining: bool) -> Course:
+    placed, movable = _counts(design, start)
+    if placed < (_FEWEST if options.keep else _FEWEST_TO_FOLLOW) * movable:
+        cause = f"{design.name}: {movable - placed:,} of its {movable:,} movable cells have no place to start from"
         if refining:
-            raise InputError(f"{few}; use `place`, or name a placement with --placement")
-        notify(f"{few}, so they are placed afresh.")
-        return Beginning(Course.FRESH, hold(design, start.placement, ~design.fixed), start.placement)
+            raise InputError(f"{cause}; use `place`, or name a placement with --placement")
+        notify(f"{cause}, so {'they are' if options.keep else 'it is'} placed afresh.")
+        return Course.FRESH
+    if options.keep:
+        return Course.REFINE if refining else Course.KEEP
     asks_for_loop = options.stage in UNLEGALIZED or options.loops or options.density
-    follows = on_rows and not asks_for_loop and not start.is_stretched and placed >= (1 - _MOST_NEW) * movable.sum()
-    if not (options.keep or follows):
-        return Beginning(Course.RESTART, nothing_held, start.placement)
-    if not options.clear_straps:
-        design = with_straps_as_placed(design, start.placement)
-    clock = _clock(design, options, timer) if options.keep else np.zeros(design.cells, bool)
-    course = Course.REFINE if refining else Course.KEEP if options.keep else Course.FOLLOW
-    return Beginning(course, hold(design, start.placement, clock), start.placement, clock)
+    has_room = design.library.kind == "lef" or placed >= _FEWEST_IF_PACKED * movable
+    if asks_for_loop or start.is_stretched or design.constraints.shared_sites or not has_room:
+        return Course.RESTART
+    return Course.FOLLOW
 
 
 def _clock(design: Design, options: Options, timer: Timer | None) -> Mask:

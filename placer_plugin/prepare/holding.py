@@ -66,7 +66,9 @@ def hold(design: Design, start: Placement, firm: Mask) -> Held:
         held = held.with_fixed(well_placed(held, start, cells & single), start)
     if (design.blockage_density != 0).any() or len(design.straps) or len(rules.regions) or _rows_abut(design):
         held = _with_strays_fixed(held, start, well_placed(held, start, single))
-    return Held(design, held)
+    # A result says nothing new of a block that stays as its file has it.
+    as_given = (start.xy == design.given.xy).all(1) & (start.orientation == design.given.orientation)
+    return Held(design.with_fixed(rules.block & held.fixed & ~design.fixed & as_given, start), held)
 
 
 def _rows_abut(design: Design) -> bool:

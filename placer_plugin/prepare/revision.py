@@ -13,6 +13,7 @@ from placer_plugin.legalize.mending import well_placed
 
 _LARGEST_NET = 30  # pins; a larger net says little about which cell is which, or where it belongs
 _MOST_ROUNDS = 60
+_MOST_REWIRED = 0.2  # of the cells that keep their names
 _HEAP = 8  # So many cells with one corner were put there for want of a place.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -20,9 +21,6 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 class Start(NamedTuple):
     placement: Placement  # with NaN for new cells, and for IO pins that had no place
     is_stretched: bool = False
-
-    def matched(self, design: Design) -> Mask:
-        return ~design.fixed & ~np.isnan(self.placement.xy[:, 0])
 
 
 def own_start(design: Design) -> Start:
@@ -92,9 +90,26 @@ def _signatures(design: Design, master: Indices, label: Integers) -> Integers:
     return _scrambled(around + master) * (around != 0)
 
 
+def _without_namesakes(design: Design, earlier: Design, found: Indices) -> Indices:
+    """Another synthesis gives the same numbered names to other cells. It shows as cells that keep no neighbour."""
+    from scipy import sparse
+
+    def on_small_nets(each: Design, label: Indices) -> sparse.csr_array:
+        pins = np.flatnonzero((np.diff(each.net_start) <= _LARGEST_NET)[each.pin_net] & (label[each.pin_cell] != NONE))
+        links = np.ones(len(pins), bool), (label[each.pin_cell[pins]], each.pin_net[pins])
+        return sparse.csr_array(links, (earlier.cells, each.nets)).astype(np.int32)
+
+    new, old = on_small_nets(design, found), on_small_nets(earlier, np.arange(earlier.cells))
+    has_neighbour = new @ (new.sum(0) > 1) > 0
+    keeps_one = (new @ (new.T @ old > 1)).multiply(old).sum(1) > 0
+    if (has_neighbour & ~keeps_one).sum() <= _MOST_REWIRED * has_neighbour.sum():
+        return found
+    return np.where(design.fixed | np.append(keeps_one, False)[found], found, NONE)
+
+
 def counterparts(design: Design, earlier: Design) -> Indices:
     """Each cell's in the earlier design, or NONE: by name, and then outwards by master and matched neighbours."""
-    found = names.match(design.cell_names, earlier.cell_names)
+    found = _without_namesakes(design, earlier, names.match(design.cell_names, earlier.cell_names))
     by_name = bool(len(design.master_names) and len(earlier.master_names))
     masters = _masters(design, by_name), _masters(earlier, by_name)
     for _ in range(_MOST_ROUNDS):
