@@ -54,6 +54,7 @@ class Problem:
     field: Indices
     low: Points  # the bounds on its centre
     high: Points
+    for_routing: bool = False  # Steers may then pull pins along trees, and weigh the axes.
 
     @property
     def design(self) -> Design:

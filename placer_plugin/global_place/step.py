@@ -11,6 +11,7 @@ from netlist_io.geometry import grouped, starts
 from placer_plugin.devices.cpu import Device, Launch
 from placer_plugin.forces import density, descent, pairs, poisson, scalars, wirelength
 from placer_plugin.global_place.problem import Problem
+from placer_plugin.global_place.tree_pulls import TreePulls
 
 _MOST_GRIDS = 8  # More private grids would cost more to add up than they save.
 _NET_COST = 2  # in pins, for sharing nets out among threads
@@ -41,6 +42,7 @@ class StepArrays:
         self.pin_offset = device.floats(problem.wiring.pin_offset)
         self.pin_weight = device.zeros(len(problem.wiring.pins))  # of its distance from its driver
         self.preconditioner = device.floats(problem.preconditioner)
+        self.trees = TreePulls(problem.wiring, device) if problem.for_routing else None
         # What the network's gates set:
         self.net_weight = device.floats(problem.wiring.weight)
         self.sharpness = device.zeros(nets) + 1
@@ -123,6 +125,8 @@ def _wires(now: StepArrays, problem: Problem) -> list[Launch]:
         partial_sums = device.zeros(len(pieces), 3, 4)
         for phase in wirelength.PHASES:
             launches.append(device.bind(wirelength.wire_gradient_in_pieces, *wires, pieces, partial_sums, phase))
+    if now.trees:
+        launches.append(now.trees.launch(*pins, now.scalars[scalars.SMOOTHING :], pin_gradient))
     if len(pulled := np.flatnonzero(wiring.driver != NONE)):
         nets = (each.astype(np.uint32) for each in (wiring.start, pulled, wiring.driver[pulled]))
         forces = now.scalars[scalars.SMOOTHING :], pin_gradient, now.pin_weight

@@ -23,7 +23,6 @@ _CELLS_PER_GPU_TILE = 450  # With its turns, that keeps one team busy.
 _REWEIGHINGS = 8  # at most, in a timed run
 _HEAT = 0.5  # the first temperature, in mean cell sides
 _SPAN = 1.5  # how far a cell jumps along a row, in mean cell sides
-_BIN = 6  # the side of the bins in which inflation is kept to, in mean cell sides
 _SLACK = 1.05  # Inflated cells may overfill a bin by this factor, or an evenly spread layout could not move.
 _FACING = np.tile(turn(np.ones((4, 2), np.float32), np.arange(4)), 2)  # for each upright orientation
 
@@ -50,7 +49,7 @@ def refine(design: Design, placement: Placement, how: Annealing) -> Placement:
     for k in np.unique(kind[home]):
         own = kind[home] == k
         lanes = segments[kind == k], cells[own], np.cumsum(kind == k)[home[own]] - 1
-        annealer = _Annealer(how.device, design, nets, placement, *lanes, inflation)
+        annealer = _Annealer(how.device, design, nets, placement, *lanes, inflation, how.bin_side)
         # A short run must start cooler. A long one gains nothing from more heat, which melts a small design.
         rounds = cooling(how, how.warmth * _HEAT * min(how.moves / _MOVES, 1) ** 0.25 * annealer.side)
         for done, temperatures in enumerate(rounds, 1):
@@ -77,6 +76,7 @@ class _Annealer:
         cells: Indices,
         home: Indices,
         inflation: Floats | None,
+        bin_side: float,
     ) -> None:
         self._device = device
         self.take_nets(nets)
@@ -93,7 +93,7 @@ class _Annealer:
         facing = _FACING[placement.orientation * (~design.fixed & ~design.macro)]
         facing[cells, 1::2] = 1 - 2 * upside_down[home, None]
         self.side = (width[cells].mean() * lanes.pitch * lanes.height) ** 0.5  # of a mean cell
-        self._bin_size = (1, 1) if inflation is None else self._size_of_bins()
+        self._bin_size = (1, 1) if inflation is None else self._size_of_bins(bin_side * self.side)
         self._tile = self._size_of_tiles(width[cells].mean())
         self._extent = np.array([len(lanes.xy), (free[0] % LANE + free[1]).max()])
         self._layout = Layout(
@@ -117,9 +117,8 @@ class _Annealer:
             facing=device.put(facing),
         )
 
-    def _size_of_bins(self) -> tuple[int, int]:
+    def _size_of_bins(self, side: float) -> tuple[int, int]:
         """In lanes and sites."""
-        side = _BIN * self.side
         return max(round(side / self._lanes.height), 1), max(round(side / self._lanes.pitch), 1)
 
     def _size_of_tiles(self, mean_width: float) -> Integers:

@@ -29,6 +29,7 @@ class Annealing:
     seed: int
     device: Device
     inflation: Floats | None = None  # a factor on each cell's area. No move makes a neighbourhood too full for that.
+    bin_side: float = 6  # of such a neighbourhood, in mean cell sides
     warmth: float = 1.0  # a factor on the temperature
     progress: Callable[[float], None] = lambda share: None
     # Gives the design with the nets and weights that are to hold from that placement on. It is asked between rounds.
