@@ -9,8 +9,10 @@ from netlist_io.arrays import Indices, Mask, Names
 from netlist_io.design import NONE
 from netlist_io.fpga.folder import FpgaFile
 from netlist_io.fpga.packing import CellTypes
+from netlist_io.fpga.pads import PACKAGE
 from netlist_io.fpga.primitives import LUT
 from netlist_io.fpga.sites import bel_names, site_places
+from netlist_io.fpga.xdc import Xdc
 from netlist_io.netlist import Netlist
 from netlist_io.notices import notify
 
@@ -19,9 +21,17 @@ _NO_VALUE = ("", "UNPLACED", "FALSE", "AUTO")
 
 
 class Locations:
-    """Of the netlist's cells that are `placed`, which is a mask. The `.loc` file overrides their attributes."""
+    """Of the netlist's cells that are `placed`, which is a mask. The `.loc` file overrides their attributes, and XDC both."""
 
-    def __init__(self, netlist: Netlist, placed: Mask, cells: CellTypes, loc_file: Path | None) -> None:
+    def __init__(
+        self,
+        netlist: Netlist,
+        placed: Mask,
+        cells: CellTypes,
+        loc_file: Path | None,
+        xdc: Xdc | None,
+        package: dict[str, str],
+    ) -> None:
         self._netlist = netlist
         self._placed = placed
         self._cells = cells
@@ -32,11 +42,37 @@ class Locations:
         bel = netlist.cell_attribute("BEL").copy()
         if loc_file:
             listed, site[listed], bel[listed] = _read_loc_file(loc_file, netlist)
+        if xdc:
+            site, bel = np.where(xdc.site == "", site, xdc.site), np.where(xdc.bel == "", bel, xdc.bel)
+            self._add_ports(site, xdc.port_site, package)
         self._follow_sites(_tidied(site[placed]))
         self._follow_bels(_tidied(bel[placed]))
         for attribute in _UNFOLLOWED:
             self._defer(_tidied(netlist.cell_attribute(attribute)[placed]) != "", f"{attribute} is not followed")
         self._mention_others()
+
+    def _add_ports(self, site: Names, port_site: Names, package: dict[str, str]) -> None:
+        """A port's place is that of its buffer. A differential one takes that of its positive port."""
+        netlist = self._netlist
+        is_pad = np.zeros(len(self._placed), bool)
+        is_pad[self._placed] = self._cells.pad
+        pins = np.flatnonzero(is_pad[netlist.pin_cell])
+        negative = np.array([str(terminal.port).endswith("B") for terminal in netlist.terminals], bool)
+        buffer, second = np.full((2, len(netlist.net_names) + 1), NONE)
+        for of_net, own in ((buffer, ~negative), (second, negative)):
+            own = pins[own[netlist.pin_terminal[pins]]]
+            of_net[netlist.pin_net[own]] = netlist.pin_cell[own]
+        ports = np.flatnonzero((port_site != "") & (second[netlist.port_net] == NONE))
+        cell = buffer[netlist.port_net[ports]]
+        wanted = np.array([package.get(each, each) for each in port_site[ports]], object)
+        unknown = np.array(["_" not in each for each in wanted], bool)
+        if (cell == NONE).any():
+            _mention("a port without an IO buffer has no place here", netlist.port_names[ports[cell == NONE]])
+        if unknown.any():
+            _mention(
+                f"no {PACKAGE} beside design.scl gives the site of a package pin", netlist.port_names[ports[unknown]]
+            )
+        site[cell[(cell != NONE) & ~unknown]] = wanted[(cell != NONE) & ~unknown]
 
     def _defer(self, cells: Mask, why: str) -> None:
         if cells.any():

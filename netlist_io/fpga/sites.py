@@ -11,6 +11,14 @@ from netlist_io.fpga.fabric import Fabric
 from netlist_io.fpga.primitives import BRAM, CARRY, DSP, FF, IO, LUT, URAM, URAM_SLOTS, Primitive
 
 _SITES = {LUT: "SLICE", FF: "SLICE", CARRY: "SLICE", DSP: "DSP48E2", BRAM: "RAMB36", URAM: "URAM288"}
+# Each kind of site in a pblock's ranges: its resource, and how many of them one of the device's sites stands for.
+_RANGES = {
+    "SLICE": (LUT, 1),
+    "DSP48E2": (DSP, 1),
+    "RAMB36": (BRAM, 1),
+    "RAMB18": (BRAM, 2),
+    "URAM288": (URAM, URAM_SLOTS),
+}
 _LUT_BELS = [f"{letter}{inputs}LUT" for letter in "ABCDEFGH" for inputs in "56"]
 _FF_BELS = [f"{letter}FF{second}" for letter in "ABCDEFGH" for second in ("", "2")]
 _MUX_BELS = {4: ["F7MUX_AB", "F7MUX_CD", "F7MUX_EF", "F7MUX_GH"], 8: ["F8MUX_BOT", "F8MUX_TOP"], 16: ["F9MUX"]}
@@ -67,3 +75,18 @@ def site_places(fabric: Fabric, primitive: Primitive, sites: Names) -> Floats:
     if kind == "SLICE":
         place[:, 2] = np.nan
     return place
+
+
+def range_box(fabric: Fabric, text: str) -> tuple[int, tuple[int, ...]] | None:
+    """The resource of a site or a range such as SLICE_X0Y0:SLICE_X9Y59, and the box around the sites' origins."""
+    ends = [_SITE_NAME.fullmatch(end) for end in text.upper().split(":")]
+    first, last = ends[0], ends[-1]
+    if len(ends) > 2 or not first or not last or first[1] != last[1] or first[1] not in _RANGES:
+        return None
+    resource, parts = _RANGES[first[1]]
+    xs, ys = _lines(fabric, resource)
+    (left, bottom), (right, top) = np.sort(np.array([first.groups()[1:], last.groups()[1:]], int), 0)
+    bottom, top = -(-bottom // parts), (top + 1) // parts - 1  # Only whole sites count.
+    if right >= len(xs) or not bottom <= top < len(ys):
+        return None
+    return resource, (int(xs[left]), int(ys[bottom]), int(xs[right]) + 1, int(ys[top]) + 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from netlist_io import files, names, verilog
 from netlist_io.arrays import Floats, Indices, Mask, Names
-from netlist_io.design import NONE, Regions
+from netlist_io.design import NONE
 from netlist_io.errors import InputError
 from netlist_io.fpga.assembly import Cells, Nets, assemble
 from netlist_io.fpga.bels import refuse_shared_slots, with_bels
@@ -18,11 +18,14 @@ from netlist_io.fpga.fabric import Fabric, read_fabric
 from netlist_io.fpga.folder import Folder
 from netlist_io.fpga.locations import Locations
 from netlist_io.fpga.packing import CellTypes, FpgaDesign
+from netlist_io.fpga.pads import PACKAGE, read_package
+from netlist_io.fpga.pblocks import Pblocks
 from netlist_io.fpga.primitives import CARRY, CONSTANTS, IO, LUT, looks_like_output
 from netlist_io.fpga.reader import fixed_places
 from netlist_io.fpga.sharing import INVERTED_CLOCK, INVERTED_RESET
 from netlist_io.fpga.siteless import SITELESS, SLICE_PARTS
 from netlist_io.fpga.wiring import Wiring
+from netlist_io.fpga.xdc import Xdc
 from netlist_io.netlist import Netlist, distinct
 from netlist_io.notices import notify
 
@@ -44,14 +47,18 @@ def read_verilog(paths: Sequence[Path], device_folder: Path, top: str | None, xd
     kinds = CellTypes(fabric, [netlist.types[k] for k in netlist.cell_type[placed][example]], cell_type)
     cell_names = names.plain(netlist.cell_names[placed])
     loc_file = files.find(files.uncompressed(paths[0]).with_suffix(".loc"))
-    locations = Locations(netlist, placed, kinds, loc_file)
+    wishes = Xdc(files.find(xdc) or xdc, netlist, fabric) if xdc else None
+    package_file = files.find(folder.path / PACKAGE) if wishes else None
+    locations = Locations(netlist, placed, kinds, loc_file, wishes, read_package(package_file) if package_file else {})
+    regions, region = (wishes.pblocks if wishes else Pblocks(fabric, len(placed))).regions(placed, kinds.resource)
+    region[~np.isnan(locations.place[:, 0])] = NONE
     cells = Cells(
         names=cell_names,
         types=kinds.types,
         type=cell_type,
         place=_with_fixed_buffers(locations.place, folder, cell_names, kinds),
-        region=np.full(len(cell_names), NONE, np.int32),
-        regions=Regions(),
+        region=region,
+        regions=regions,
         inverted=_inverted_pins(netlist)[placed],
         blame=lambda cause, cell: netlist.error_at_cell(cause, np.flatnonzero(placed)[cell]),
     )
@@ -60,7 +67,8 @@ def read_verilog(paths: Sequence[Path], device_folder: Path, top: str | None, xd
     refuse_shared_slots(design, cells.blame)
     deferred = locations.deferred | (_wired_to(netlist, SLICE_PARTS)[placed] & (kinds.resource == LUT))
     packing = replace(design.packing, deferred=deferred, from_verilog=True)
-    return replace(design, packing=packing, sources=(*netlist.sources, *folder.opened, *filter(None, [loc_file])))
+    others = filter(None, [loc_file, package_file, *(wishes.sources if wishes else ())])
+    return replace(design, packing=packing, sources=(*netlist.sources, *folder.opened, *others))
 
 
 def _port_width(fabric: Fabric, cell_type: str, port: str) -> int | None:

@@ -2,9 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +16,10 @@ from netlist_io.netlist import INOUT, INPUT, OUTPUT
 from netlist_io.notices import notify
 from netlist_io.sdc.options import Options, real, takes
 from netlist_io.sdc.tcl import make_interpreter
-from netlist_io.sdc.tcl.interpreter import counted
 from netlist_io.sdc.tcl.parser import Place
 from netlist_io.sdc.tcl.patterns import glob
 from netlist_io.sdc.tcl.values import TclError, Value, make_list, shown, split_list
+from netlist_io.tcl_commands import install
 
 SIDES = ("bottom", "right", "top", "left")  # anticlockwise
 _DIRECTIONS = {"input": INPUT, "output": OUTPUT, "inout": INOUT, "feedthru": INOUT}
@@ -87,19 +85,13 @@ class PinRules:
 
 def read_pin_rules(path: Path, port_names: Names, direction: Integers, layers: list[Layer]) -> PinRules:
     commands = _Commands(port_names, direction, layers)
-    for name, method in vars(_Commands).items():
-        if hasattr(method, "syntax"):
-            commands.tcl.commands[name] = partial(_run, name, getattr(commands, name))
+    install(commands.tcl, commands)
     commands.tcl.run_file(path)
     if commands.unmatched:
         file, line = next(iter(commands.unmatched.values()))
         notify(f"{file}:{line}: these match no signal pin of the design: {names.listed(commands.unmatched)}.")
     commands.rules.sources = tuple(commands.tcl.sources)
     return commands.rules
-
-
-def _run(name: str, method: Callable[..., str | None], words: list[Value]) -> Value:
-    return counted(name, method)(*vars(method)["syntax"].parse(name, words)) or ""
 
 
 def _interval(text: Value) -> Interval:
