@@ -21,7 +21,7 @@ _NO_VALUE = ("", "UNPLACED", "FALSE", "AUTO")
 
 
 class Locations:
-    """Of the netlist's cells that are `placed`, which is a mask. The `.loc` file overrides their attributes, and XDC both."""
+    """Of the netlist's cells that are `placed`, which is a mask. XDC overrides `.loc`, and that the attributes."""
 
     def __init__(
         self,
@@ -59,8 +59,8 @@ class Locations:
         pins = np.flatnonzero(is_pad[netlist.pin_cell])
         negative = np.array([str(terminal.port).endswith("B") for terminal in netlist.terminals], bool)
         buffer, second = np.full((2, len(netlist.net_names) + 1), NONE)
-        for of_net, own in ((buffer, ~negative), (second, negative)):
-            own = pins[own[netlist.pin_terminal[pins]]]
+        for of_net, terminals in ((buffer, ~negative), (second, negative)):
+            own = pins[terminals[netlist.pin_terminal[pins]]]
             of_net[netlist.pin_net[own]] = netlist.pin_cell[own]
         ports = np.flatnonzero((port_site != "") & (second[netlist.port_net] == NONE))
         cell = buffer[netlist.port_net[ports]]

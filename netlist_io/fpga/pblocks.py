@@ -35,7 +35,7 @@ class Pblocks:
             self._boxes.setdefault((pblock, found[0]), set()).add(found[1])
 
     def regions(self, placed: Mask, resource: Integers) -> tuple[Regions, Indices]:
-        """With the region of each `placed` cell. As in Vivado, a cell is free if its pblock has no range of its kind."""
+        """With the region of each `placed` cell. As in Vivado, one is free if no range is of its kind."""
         member = self.member[placed]
         kind = np.where(resource <= CARRY, LUT, resource)
         used = [(pblock, sites) for pblock, sites in self._boxes if ((member == pblock) & (kind == sites)).any()]

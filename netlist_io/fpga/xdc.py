@@ -27,8 +27,8 @@ _QUERIES = """all_clocks all_ffs all_inputs all_outputs all_registers current_de
 _OTHER_COMMANDS = """connect_debug_port create_clock create_debug_core create_debug_port create_generated_clock
     create_interface group_path set_bus_skew set_case_analysis set_clock_groups set_clock_latency set_clock_sense
     set_clock_uncertainty set_data_check set_disable_timing set_external_delay set_false_path set_input_delay
-    set_input_jitter set_load set_max_delay set_max_time_borrow set_min_delay set_multicycle_path set_operating_conditions
-    set_output_delay set_propagated_clock set_switching_activity set_system_jitter set_units"""
+    set_input_jitter set_load set_max_delay set_max_time_borrow set_min_delay set_multicycle_path
+    set_operating_conditions set_output_delay set_propagated_clock set_switching_activity set_system_jitter set_units"""
 _REFUSED = ("PROHIBIT", "EXCLUDE_PLACEMENT")  # Vivado would refuse places that take no notice of these.
 
 

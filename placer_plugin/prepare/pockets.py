@@ -59,6 +59,7 @@ def ways_in(at: Points, core: Boxes, width: Points) -> Boxes:
     """For IO pins at those places, a lane from the nearest side of the core to a quarter of the way across."""
     side = ((np.tile(at, 2) - core) * [1, 1, -1, -1]).argmin(1)
     axis = side % 2
+    at = at.clip(core[:2] + width / 2, core[2:] - width / 2)
     ways = np.hstack([at - width / 2, at + width / 2])
     reach = (core[2:] - core[:2])[axis] / 4
     ways[np.arange(len(at)), axis] = core[side] - reach * (side >= 2)
