@@ -1,12 +1,15 @@
 """What a router has to work with: tracks on layers, and the shapes that are in their way."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from netlist_io.arrays import Boxes, Indices
+from netlist_io.arrays import Boxes, Floats, Indices
 from netlist_io.errors import InputError
+
+WAYS = "horizontal", "vertical"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,15 @@ class Metal:
     of_masters: Shapes = field(default_factory=Shapes)
     master: Indices = field(default_factory=lambda: np.zeros(0, np.int32))  # of each of those shapes, ascending
 
+    @classmethod
+    def even(cls, die: Boxes, gcell: tuple[float, float], pitches: Sequence[float]) -> Metal:
+        """Horizontal and vertical tracks of those pitches all over the die."""
+        tracks = (
+            Tracks(name, bool(k), die[1 - k] + pitch / 2, pitch, round((die[3 - k] - die[1 - k]) / pitch), 1.0)
+            for k, (name, pitch) in enumerate(zip(WAYS, pitches, strict=True))
+        )
+        return cls(tuple(tracks), die, gcell)
+
     @property
     def settings(self) -> dict[str, str]:
         """`layers` and `track_share`, as a user would type them."""
@@ -61,10 +73,18 @@ class Metal:
         for name, _, share in sorted(parts, key=lambda part: bool(part[0])):
             for k in self._levels(name) if name else range(len(tracks)):
                 tracks[k] = replace(tracks[k], share=_share(share))
-        for vertical, way in enumerate(("horizontal", "vertical")):
+        for vertical, way in enumerate(WAYS):
             if not any(each.used and each.share and each.vertical == vertical for each in tracks):
                 raise InputError(f"layers and track_share leave no {way} track; give more, such as {self._example}")
         return replace(self, tracks=tuple(tracks))
+
+    def scaled(self, factors: Floats) -> Metal:
+        """With all lengths along x and y multiplied."""
+        across = [factors[int(not tracks.vertical)] for tracks in self.tracks]
+        tracks = (replace(t, first=t.first * f, pitch=t.pitch * f) for t, f in zip(self.tracks, across, strict=True))
+        both = np.tile(factors, 2)
+        fixed = replace(self.fixed, boxes=self.fixed.boxes * both)
+        return replace(self, tracks=tuple(tracks), die=self.die * both, gcell=tuple(factors * self.gcell), fixed=fixed)
 
     @property
     def _example(self) -> str:

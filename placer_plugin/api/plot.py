@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from netlist_io.files import write_atomically
 from netlist_io.geometry import areas
 from placer_plugin import scoring
 from placer_plugin.backends import backend_for
+from placer_plugin.pipeline.verdict import routes_of
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from placer_plugin.timing import Timing
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -36,6 +39,7 @@ _STYLES = {  # colour, and width of the edge
     "regions": ("#59b36a22", 1),
 }
 _FEWEST_PIXELS_FOR_EDGES = 30
+_HOTTEST_LOAD = 1.25
 
 
 def check_format(path: Path) -> None:
@@ -48,6 +52,21 @@ def _outlines(boxes: Boxes) -> tuple[Boxes, Indices]:
     return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2), np.tile(_BOX_CODES, len(boxes))
 
 
+def _draw_congestion(axes: Axes, design: Design, placement: Placement) -> None:
+    """By the router, or by RUDY if the design has no tracks."""
+    if routes := routes_of(design, placement):
+        heat, outline = routes.load.max(0), routes.grid.outline
+        title, label = f"Routing: overflow {routes.overflow:,}", "demand over supply, on the fuller axis"
+        colours: dict[str, Any] = {"cmap": "RdYlBu_r", "vmax": _HOTTEST_LOAD}
+    else:
+        heat, outline = scoring.demand(backend_for(design).scored(), placement), design.core
+        title, label = f"Routing demand (RUDY): peak {scoring.peak(heat):.3g}", "wire length per area"
+        colours = {"cmap": "inferno"}
+    image = axes.imshow(heat, origin="lower", extent=tuple(outline[[0, 2, 1, 3]]), vmin=0, **colours)
+    axes.figure.colorbar(image, shrink=0.8, label=label)
+    axes.set_title(title)
+
+
 def plot(path: Path, design: Design, placement: Placement, title: str, timing: Timing | None = None) -> None:
     from matplotlib.figure import Figure
     from matplotlib.patches import PathPatch
@@ -55,7 +74,6 @@ def plot(path: Path, design: Design, placement: Placement, title: str, timing: T
 
     check_format(path)
     backend = backend_for(design)
-    demand = scoring.demand(backend.scored(), placement)
     boxes = design.boxes(placement)
     shown = np.vstack([boxes, design.core])
     left, bottom = shown[:, :2].min(0)
@@ -67,9 +85,7 @@ def plot(path: Path, design: Design, placement: Placement, title: str, timing: T
     axes = figure.add_subplot(grid[0, 0], aspect="equal")
     heat = figure.add_subplot(grid[0, 1], aspect="equal", sharex=axes, sharey=axes)
     heat.tick_params(labelleft=False)
-    image = heat.imshow(demand, origin="lower", extent=tuple(design.core[[0, 2, 1, 3]]), cmap="inferno", vmin=0)
-    figure.colorbar(image, shrink=0.8, label="wire length per area")
-    heat.set_title(f"Routing demand (RUDY): peak {scoring.peak(demand):.3g}")
+    _draw_congestion(heat, design, placement)
     layers = backend.shapes(placement) | {"regions": design.constraints.regions.boxes}
     pixel = ((right - left) / (_INCHES * _DOTS_PER_INCH)) ** 2
     for label, layer in layers.items():

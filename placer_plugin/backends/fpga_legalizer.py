@@ -17,7 +17,8 @@ class FpgaLegalizer:
     def __init__(self, design: FpgaDesign) -> None:
         self._relaxed = relax(design)
         self._assignment = fpga.SiteAssignment(design)
-        self.design = self._relaxed.design
+        metal = design.metal and design.metal.scaled(np.array(design.wire_cost))
+        self.design = replace(self._relaxed.design, metal=metal)
 
     def to_loop(self, xy: Points) -> Points:
         return self._relaxed.to_corners(xy)

@@ -48,6 +48,11 @@ class Anchors(NamedTuple):
     xy: Points
 
 
+class Branches(NamedTuple):
+    pins: Indices  # (branches, 2) that pull on each other
+    share: Floats  # (nets,) of each net's weight, which its box gives up to its branches
+
+
 @dataclass(frozen=True)
 class Request:
     """In the problem's terms. Each part holds until the same steer gives that part again."""
@@ -57,6 +62,9 @@ class Request:
     inflation: Floats | None = None  # a factor on each cell's area
     bounds: Bounds | None = None
     anchors: Anchors | None = None
+    # Only in a problem that is `for_routing`:
+    axis_weight: Floats | None = None  # (nets, 2) factors on width and height
+    trees: Branches | None = None  # from one steer at most
 
 
 type Steer = Callable[[Snapshot], Request | None]
@@ -79,10 +87,10 @@ class Steering:
             given = {part.name: value for part in fields(Request) if (value := getattr(request, part.name)) is not None}
             self._standing[k] = replace(self._standing[k], **given)
             changed |= given.keys()
-        if changed & {"net_weight", "pin_weight"}:
-            wiring = self._problem.wiring
-            net_weight = np.prod([wiring.weight, *self._all("net_weight")], 0)
-            self._state.weigh(self._problem, net_weight, sum(self._all("pin_weight"), np.zeros(len(wiring.pins))))
+        if changed & {"net_weight", "pin_weight", "trees"}:
+            self._weigh(reshaped="trees" in changed)
+        if "axis_weight" in changed and self._state.trees:
+            self._state.trees.weigh_axes(np.prod(self._all("axis_weight"), 0))
         if "inflation" in changed:
             self._state.inflate(self._problem, np.prod([self._problem.inflation, *self._all("inflation")], 0))
         if "bounds" in changed:
@@ -93,6 +101,17 @@ class Steering:
 
     def _all(self, part: str) -> list[Any]:
         return [value for request in self._standing if (value := getattr(request, part)) is not None]
+
+    def _weigh(self, *, reshaped: bool) -> None:
+        wiring = self._problem.wiring
+        net_weight = np.prod([wiring.weight, *self._all("net_weight")], 0)
+        self._state.weigh(self._problem, net_weight, sum(self._all("pin_weight"), np.zeros(len(wiring.pins))))
+        if (pulls := self._state.trees) and (asked := self._all("trees")):
+            (trees,) = asked
+            self._state.steered_net_weight *= self._state.device.floats(1 - trees.share)
+            pulls.weigh(net_weight * trees.share)
+            if reshaped:
+                pulls.join(trees.pins)
 
     def _confine(self, wanted: list[Bounds]) -> None:
         low = self._problem.low[: self._state.cells].copy()

@@ -1,31 +1,37 @@
 """What acts between loops: late paths gain weight, hot spots spread, IO pins follow logic, and regions tighten."""
 
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from netlist_io.design import NONE
 from netlist_io.geometry import ragged_range
+from placer_plugin import scoring
 from placer_plugin.global_place.problem import Problem, centre_bounds
-from placer_plugin.global_place.steering import Anchors, Bounds, Request, Snapshot, Steer
+from placer_plugin.global_place.steering import Anchors, Bounds, Branches, Request, Snapshot, Steer
 from placer_plugin.legalize.loose_pins import LoosePins
-from placer_plugin.scoring import demand
+from placer_plugin.routing.branches import FEWEST_PINS, branches
+from placer_plugin.routing.relief import Relief
 
 if TYPE_CHECKING:
     from placer_plugin.timing.weights import TimingWeights
 
 _SPREAD_FROM_OVERFLOW = 0.45  # Above it, cells are still heaped up and the map of demand says little.
 _SPREAD_UNTIL = 0.9  # progress; the rest of the run settles the last change
-_HOT_SHARE = 0.15  # of the cells. A larger share lowers the peak further, and lengthens wires more.
-_GROWTH = 0.5
-_MOST_INFLATION = 2.0
+_LOOPS_IF_CALM = 3  # between routings, while few cells are strained
+_LOOPS_PER_TREE = 2
+_TREES_FROM = 0.5  # progress. Before it, trees would only tie neighbours of chance together.
+_TREE_SHARE = 0.7
 _BOXES_FROM = 0.4  # progress
 
 
-def steers_for(problem: Problem, routability: bool, weights: TimingWeights | None = None) -> list[Steer]:
+def steers_for(problem: Problem, relief: Relief | None = None, weights: TimingWeights | None = None) -> list[Steer]:
     design = problem.design
-    steers: list[Steer] = [Congestion(problem)] if routability else []
+    steers: list[Steer] = [Congestion(problem, relief)] if relief else []
+    if relief and relief.follows_trees:
+        steers.append(LargeNets(problem))
     if np.isin(design.pin_cell[problem.wiring.pins], design.loose_pins).any():
         steers.append(IoPins(problem))
     if len(design.constraints.regions.boxes) > len(design.constraints.regions):
@@ -55,26 +61,40 @@ class LatePaths:
 
 
 class Congestion:
-    """Cells grow while the routing demand around them is among the highest, and shrink back when it is not."""
+    """The design is routed as it stands. Where tracks run short, cells grow and wires along that axis weigh more."""
+
+    def __init__(self, problem: Problem, relief: Relief) -> None:
+        self._problem = problem
+        self._relief = relief
+        self._calls = count()
+
+    def __call__(self, now: Snapshot) -> Request | None:
+        if now.overflow > _SPREAD_FROM_OVERFLOW or now.progress > _SPREAD_UNTIL:
+            return None
+        relief = self._relief
+        if next(self._calls) % (1 if relief.is_crowded else _LOOPS_IF_CALM):
+            return None
+        relief.update(now.placement)
+        return Request(
+            inflation=relief.inflation[self._problem.cells], axis_weight=relief.axis_weight[self._problem.wiring.nets]
+        )
+
+
+class LargeNets:
+    """A box leaves a net's inner pins free, though they lengthen its route. So its tree takes most of its weight."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._growth = np.ones(len(problem.cells))
-        self._standard = ~problem.design.macro[problem.cells]
+        self._large = np.diff(problem.wiring.start) >= FEWEST_PINS
+        self._calls = count()
 
     def __call__(self, now: Snapshot) -> Request | None:
-        from scipy import ndimage
-
-        if now.overflow > _SPREAD_FROM_OVERFLOW or now.progress > _SPREAD_UNTIL or not self._standard.any():
+        if now.progress < _TREES_FROM or next(self._calls) % _LOOPS_PER_TREE:
             return None
-        wires = demand(self._problem.design, now.placement)
-        in_bins = now.centres / self._problem.extent * len(wires) - 0.5
-        heat = ndimage.map_coordinates(wires, in_bins.T[::-1], order=1, mode="nearest")
-        threshold = np.quantile(heat[self._standard], 1 - _HOT_SHARE)
-        if threshold <= 0:
-            return None
-        self._growth = np.clip(self._growth * (heat / threshold) ** _GROWTH, 1, _MOST_INFLATION)
-        return Request(inflation=np.where(self._standard, self._growth, 1))
+        wiring = self._problem.wiring
+        xy = scoring.pin_points(self._problem.design, now.placement)[wiring.pins]
+        found = branches(xy, wiring.start, wiring.start[:-1], self._large)
+        return Request(trees=Branches(found, _TREE_SHARE * self._large))
 
 
 class IoPins:

@@ -22,17 +22,21 @@ from placer_plugin.network.inputs import Inputs
 from placer_plugin.options import EFFORTS, UNLEGALIZED, Options, Progress, silent
 from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.stopwatch import Stopwatch
+from placer_plugin.pipeline.verdict import routes_of
 from placer_plugin.refine import QUICK_MOVES, Annealing, default_moves
-from placer_plugin.scoring import pin_points, weighted_length
+from placer_plugin.routing.relief import Relief
+from placer_plugin.scoring import hpwl, pin_points, weighted_length
 
 if TYPE_CHECKING:
     from placer_plugin.timing import Timer
     from placer_plugin.timing.weights import TimingWeights
 
 _REVISION_WARMTH = 0.6  # An earlier placement is refined already, and heat would only stir it.
+_CROWDED_BIN = 2  # In a larger one, refinement packs cells into knots that overflow.
 _RETRIES = 2
 _RETRY_STRIDE = 2**40
 _LATENESS_POWER = 0.07  # In choosing among placements, halving TNS is worth about 5% of wire.
+_OVERFLOW_PRICE = 10  # An overflowing wire is worth the wires of so many cells.
 _SEED_STRIDE = 2**32  # between a run's starts, so that runs with neighbouring seeds share none
 
 
@@ -48,6 +52,7 @@ class _Setup(NamedTuple):
     problem: Problem | None = None
     inputs: Inputs | None = None
     weights: TimingWeights | None = None
+    relief: Relief | None = None
 
 
 class _Attempt(NamedTuple):
@@ -55,6 +60,21 @@ class _Attempt(NamedTuple):
     run: GlobalPlacement
     placement: Placement  # the legalizer's, as far as the stage asks
     weights: TimingWeights | None = None
+    relief: Relief | None = None
+
+    @property
+    def reweigh(self) -> Callable[[Design, Placement], Design] | None:
+        """Timing weighs the nets, and routing then cuts them up."""
+        aims = [
+            aim for aim in (self.weights, self.relief if self.relief and self.relief.follows_trees else None) if aim
+        ]
+
+        def reweighed(design: Design, placement: Placement) -> Design:
+            for aim in aims:
+                design = aim.reweigh(design, placement)
+            return design
+
+        return reweighed if aims else None
 
 
 @dataclass
@@ -85,7 +105,7 @@ class Pipeline:
             results.append(Placed(best.legalizer.finish(best.placement, options.stage), best.run))
         if len(results) == 1:
             return results[0]
-        return min(results, key=lambda placed: self._cost(placed.placement))
+        return min(results, key=lambda placed: self._cost(placed.placement, options))
 
     def run_from(self, xy: Points, options: Options) -> Placement:
         """The stages after global placement, for corners that are not from the loop."""
@@ -110,11 +130,15 @@ class Pipeline:
         """It is given the loops of them all."""
         if len(attempts) == 1:
             return attempts[0]
-        best = min(attempts, key=lambda each: self._cost(each.legalizer.finish(each.placement, options.stage)))
+        costs = [self._cost(each.legalizer.finish(each.placement, options.stage), options) for each in attempts]
+        best = attempts[np.argmin(costs)]
         return best._replace(run=replace(best.run, loops=sum(attempt.run.loops for attempt in attempts)))
 
-    def _cost(self, placement: Placement) -> float:
+    def _cost(self, placement: Placement, options: Options) -> float:
         length = weighted_length(self.design, placement)
+        if options.routability and (routes := routes_of(self.design, placement)):
+            detours = routes.length / max(hpwl(self.design, placement), 1e-9)
+            length *= detours * (1 + _OVERFLOW_PRICE * routes.overflow / self.design.cells)
         if self.timer is None:
             return length
         timing = self.timer.run(pin_points(self.design, placement))
@@ -143,7 +167,7 @@ class Pipeline:
         def progress(share: float) -> None:
             self.progress("network", (numbers.start + share * len(numbers)) / count)
 
-        setups = self._setups(core, numbers, model.network, options)
+        setups = list(map(self._with_aims, self._setups(core, numbers, model.network, options)))
         runs = [
             self._looping(setup, k, model, options, progress if k == numbers.start else lambda share: None)
             for setup, k in zip(setups, numbers, strict=True)
@@ -178,19 +202,25 @@ class Pipeline:
             partial(build_problem, features, options.density or 1, self.timer.driver if self.timer else None),
             lambda: features.eigenvectors,
         )
-        return _Setup(legalizer, problem, None, self._timing_weights(problem.design))
+        return _Setup(legalizer, replace(problem, for_routing=bool(options.routability)))
 
-    def _timing_weights(self, design: Design) -> TimingWeights | None:
-        if self.timer is None:
-            return None
-        from placer_plugin.timing.weights import TimingWeights
+    def _with_aims(self, setup: _Setup) -> _Setup:
+        """They remember what a run has seen, so each run has its own."""
+        if setup.problem is None:
+            return setup
+        design = setup.problem.design
+        if setup.problem.for_routing:
+            setup = setup._replace(relief=Relief(design))
+        if self.timer:
+            from placer_plugin.timing.weights import TimingWeights
 
-        return TimingWeights(design, self.timer)
+            setup = setup._replace(weights=TimingWeights(design, self.timer))
+        return setup
 
     def _looping(
         self, setup: _Setup, k: int, model: Model, options: Options, progress: Callable[[float], None]
     ) -> Looping:
-        legalizer, problem, inputs, weights = setup
+        legalizer, problem, inputs, weights, relief = setup
         if problem is None or inputs is None:
             return GlobalPlacement(legalizer.design.given.xy, np.ones(legalizer.design.cells))
 
@@ -212,7 +242,7 @@ class Pipeline:
         )
 
         def with_network(network: FrozenNetwork) -> Looping:
-            steers = steers_for(problem, bool(options.routability), weights)
+            steers = steers_for(problem, relief, weights)
             return looping(network, problem, inputs, settle_macros, steers, plan, self.device, after_loop)
 
         try:
@@ -232,7 +262,7 @@ class Pipeline:
                 placement = setup.legalizer.legalize(
                     end.xy, options.stage, setup.weights.cell if setup.weights else None
                 )
-                return _Attempt(setup.legalizer, end, placement, setup.weights)
+                return _Attempt(setup.legalizer, end, placement, setup.weights, setup.relief)
         except PlacementError as error:
             return error
 
@@ -244,9 +274,10 @@ class Pipeline:
             seed=options.seed,
             device=self.device,
             inflation=attempt.run.inflation,
+            bin_side=_CROWDED_BIN if attempt.relief and attempt.relief.is_crowded else Annealing.bin_side,
             warmth=1 if self.start is None else _REVISION_WARMTH,
             progress=partial(progress, "refine"),
-            reweigh=attempt.weights.reweigh if attempt.weights else None,
+            reweigh=attempt.reweigh,
         )
         with self.stopwatch.timing("refine"):
             return attempt._replace(placement=attempt.legalizer.refine(attempt.placement, how))

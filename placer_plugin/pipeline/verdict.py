@@ -9,6 +9,8 @@ import numpy as np
 
 from netlist_io import Design, Placement
 from netlist_io.arrays import Names
+from netlist_io.metal import WAYS
+from netlist_io.notices import notify
 from placer_plugin import scoring
 from placer_plugin.backends import backend_for
 from placer_plugin.options import Clocking
@@ -35,6 +37,8 @@ def judge(
         figures["rudy"] = scoring.peak(scoring.demand(scored, placement))
         if not macros_only and (routes := routes_of(design, placement)):
             figures |= {"routed_length": routes.length, "routing_overflow": routes.overflow}
+            if routes.overflow:
+                _tell_of_overflow(design, routes)
     else:
         figures = dict.fromkeys(figures)
     figures |= design.metal.settings if design.metal else {}
@@ -44,10 +48,14 @@ def judge(
 
 def routes_of(design: Design, placement: Placement) -> Routes | None:
     """There are none if the design has no tracks."""
-    if design.metal is None:
-        return None
-    scored = backend_for(design).scored()
-    return route(scored, design.metal, placement, scoring.pin_points(scored, placement))
+    return route(backend_for(design).scored(), placement) if design.metal else None
+
+
+def _tell_of_overflow(design: Design, routes: Routes) -> None:
+    axis, (x, y) = routes.hottest()
+    where = f"the worst on {WAYS[axis]} tracks near ({x:.6g}, {y:.6g})"
+    remedy = "place it with routability and more room, or give signals more --layers or --track-share"
+    notify(f"{design.name}: routing overflows by about {routes.overflow:,} wires, {where}; {remedy}.")
 
 
 def with_timer(design: Design, clocking: Clocking) -> tuple[Design, Timer | None]:

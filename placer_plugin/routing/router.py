@@ -7,18 +7,19 @@ import numpy as np
 
 from netlist_io.arrays import Floats, Indices, Integers
 from netlist_io.design import NONE, Design, Placement
-from netlist_io.geometry import grouped, ragged_range
-from netlist_io.metal import Metal
+from netlist_io.geometry import grouped
+from netlist_io.jit import i64, kernel
 from placer_plugin.routing.patterns import Connections, Edges, negotiate
-from placer_plugin.routing.steiner import Trees, steiner_trees
+from placer_plugin.routing.steiner import Trees, edge_length, steiner_trees
 from placer_plugin.routing.supply import Grid, supply
+from placer_plugin.scoring import pin_points
 
 ROUNDS = 8  # of rip-up, for a verdict
 _FIRST_PENALTY = 3.0  # for a wire that overflows an edge, in gcells of wire
 _PENALTY_GROWTH = 1.4
 _TOLL = 0.4  # what a round of overflowing adds to an edge's cost
 _REACH_GROWTH = 2  # gcells a round
-_VIA_DEMAND = 0.0  # tracks that a pin's vias take, each way
+_SPOT = 3  # gcells across
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,24 @@ class Routes:
     supply: Floats
     demand: Floats
     wires: Connections
-    net: Indices  # of each connection
 
     @property
     def overflow(self) -> int:
         """The wires that edges have too many, summed."""
-        return int(np.floor(self.demand - self.supply).clip(0).sum())
+        return int((self.demand - self.supply).clip(0).sum(dtype=float))
+
+    @property
+    def load(self) -> Floats:
+        """Demand over supply. An edge with no track counts as half of one."""
+        return self.demand / np.maximum(self.supply, 0.5)
+
+    def hottest(self) -> tuple[int, Floats]:
+        """The axis and the place of the most overflow."""
+        from scipy import ndimage
+
+        around = ndimage.uniform_filter((self.demand - self.supply).clip(0), (1, _SPOT, _SPOT), mode="constant")
+        axis, row, column = np.unravel_index(around.argmax(), around.shape)
+        return int(axis), self.grid.origin + self.grid.gcell * (np.array([column, row]) + 0.5)
 
     @cached_property
     def length(self) -> float:
@@ -47,24 +60,23 @@ class Routes:
         return float((along + (along > 0)).sum(1) @ size[axis] + (across + (across > 0)) @ size[1 - axis])
 
 
-def route(design: Design, metal: Metal, placement: Placement, pin_xy: Floats, rounds: int = ROUNDS) -> Routes:
-    """Pins at NaN are left out, and so are constants, which are tied to the nearest rail."""
+def route(design: Design, placement: Placement, rounds: int = ROUNDS) -> Routes:
+    """For a design with `metal`. Constants are left out, as they are tied to the nearest rail."""
+    metal = design.metal
+    assert metal is not None
     grid = Grid.over(metal, design.cells)
     columns, rows = map(int, grid.bins)
     tracks = supply(design, metal, placement, grid)
-    gcells = np.floor(grid.locate(pin_xy))
+    gcells = np.floor(grid.locate(pin_points(design, placement)))
     trees = steiner_trees(
         gcells,
         design.net_start,
         np.full(design.nets, NONE),
         design.net_level == NONE if len(design.net_level) else None,
     )
-    ends, net = _connections(trees, design.net_start)
-    wires = Connections(ends, np.zeros(len(net), np.int32), ends[:, 0, 0].copy())
-    at = gcells @ [1, columns]
-    vias = np.bincount(at[np.isfinite(at)].astype(int), minlength=rows * columns).reshape(rows, columns)
-    load = np.minimum(_VIA_DEMAND * vias, tracks) - tracks
-    excess = np.append(load[0], load[1].T).astype(np.float32)
+    ends = _connections(trees, design.net_start)
+    wires = Connections(ends, np.zeros(len(ends), np.int32), ends[:, 0, 0].copy())
+    excess = -np.append(tracks[0], tracks[1].T)
     edges = Edges(columns, rows, excess, np.zeros_like(excess), np.empty_like(excess))
     negotiate(edges, wires, False, 0, _FIRST_PENALTY)
     for k in range(rounds):
@@ -74,16 +86,27 @@ def route(design: Design, metal: Metal, placement: Placement, pin_xy: Floats, ro
         negotiate(edges, wires, True, 1 + _REACH_GROWTH * k, _FIRST_PENALTY * _PENALTY_GROWTH**k)
     rightwards, upwards = np.split(excess, 2)
     demand = tracks + np.stack([rightwards.reshape(rows, columns), upwards.reshape(columns, rows).T])
-    return Routes(grid, tracks, demand, wires, net)
+    return Routes(grid, tracks, demand, wires)
 
 
-def _connections(trees: Trees, net_start: Indices) -> tuple[Integers, Indices]:
-    """The ends and the net of each edge that leaves its gcell. The shortest come first, as they have least choice."""
-    net, k = ragged_range(trees.size)
-    node = 2 * net_start[net] + k
-    parent = np.where(trees.parent[node] == NONE, node, trees.parent[node])
-    ends = np.stack([trees.xy.take(node, 0), trees.xy.take(parent, 0)], 1).astype(np.int32)
-    span = abs(ends[:, 0] - ends[:, 1])
-    order, start = grouped(span[:, 0] + span[:, 1], 1)
-    order = order[start[1] :]
-    return ends.take(order, 0), net[order]
+@kernel
+def _list_edges(trees: Trees, net_start: Indices, ends: Integers, length: Integers) -> int:
+    count = 0
+    for net, size in enumerate(trees.size):
+        for node in range(2 * i64(net_start[net]), 2 * i64(net_start[net]) + size):
+            parent = trees.parent[node]
+            if parent != NONE and (span := edge_length(trees, node, parent)):
+                for axis in range(2):
+                    ends[count, 0, axis] = trees.xy[node, axis]
+                    ends[count, 1, axis] = trees.xy[parent, axis]
+                length[count] = span
+                count += 1
+    return count
+
+
+def _connections(trees: Trees, net_start: Indices) -> Integers:
+    """The ends of each edge that leaves its gcell. The shortest come first, as they have least choice."""
+    ends = np.empty((len(trees.xy), 2, 2), np.int32)
+    length = np.empty(len(ends), np.int32)
+    count = _list_edges(trees, net_start.astype(np.int32), ends, length)
+    return ends.take(grouped(length[:count], 1)[0], 0)

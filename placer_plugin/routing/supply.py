@@ -29,6 +29,10 @@ class Grid(NamedTuple):
         gcell = np.array(metal.gcell) * np.ceil(crowding**0.5)
         return cls(metal.die[:2], gcell, np.maximum(extent / gcell + 1e-6, 1).astype(int))
 
+    @property
+    def outline(self) -> Boxes:
+        return np.append(self.origin, self.origin + self.gcell * self.bins)
+
     def locate(self, xy: Points) -> Points:
         """In gcells, from the origin."""
         return ((xy - self.origin) / self.gcell).clip(0, self.bins - 1e-6)

@@ -93,10 +93,13 @@ def test_a_cascade_leaves_a_tight_region_to_its_members(fpga):
     )
 
 
-def test_routability_lowers_the_peak(device):
-    design = generate_fpga(FpgaSpec(str(device), cells=4000))
-    spread, tight = (placer_plugin.place(design, routability=on).report for on in (True, False))
-    assert spread["rudy"] < 0.98 * tight["rudy"]
+def test_cells_spread_only_if_the_device_lacks_wires(device):
+    design = generate_fpga(FpgaSpec(str(device), cells=2000))
+    plain, roomy = (placer_plugin.place(design, routability=on).placement for on in (False, True))
+    assert np.array_equal(plain.xy, roomy.xy)
+    scarce = {"track_share": 0.1}
+    spread = placer_plugin.place(design, **scarce).report["routing_overflow"]
+    assert spread < 0.7 * placer_plugin.check(design, plain, **scarce)["routing_overflow"]
 
 
 def test_the_command_writes_the_contests_macro_file(fpga, tmp_path, monkeypatch):

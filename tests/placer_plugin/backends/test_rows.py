@@ -1,5 +1,7 @@
 """Whole placements on the test library. Each rule is checked here by its own arithmetic, not only by `check`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -188,9 +190,11 @@ def test_the_default_density_leaves_room_and_a_given_one_must_fit(place):
         place(full, density=0.8)
 
 
-def test_routability_spreads_a_knot_of_wires(place):
-    text = knotted(6000, 1500)
-    assert place(text).report["rudy"] < 0.93 * place(text, routability=False).report["rudy"]
+def test_without_tracks_routability_spreads_the_hottest_spots(save, lef):
+    design = replace(placer_plugin.read(save("top.def", knotted(6000, 1500)), lef=lef), metal=None)
+    spread, tight = (placer_plugin.place(design, routability=on).report for on in (True, False))
+    assert spread["rudy"] < 0.93 * tight["rudy"]
+    assert "routed_length" not in spread
 
 
 def test_a_heavy_net_gets_shorter(place):
