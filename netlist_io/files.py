@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import os
 import shutil
@@ -47,6 +48,9 @@ def read_bytes(path: Path) -> bytearray:
     data = bytearray()
     try:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            if isinstance(stream, io.BufferedReader):  # A plain file's size is known, which spares a copy.
+                data = bytearray(min(path.stat().st_size, MAX_BYTES))
+                del data[stream.readinto(data) :]
             while chunk := stream.read(_CHUNK):
                 data += chunk
                 if len(data) > MAX_BYTES:

@@ -1,5 +1,6 @@
 """Operations on many boxes at once. A box is left, bottom, right, top."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from netlist_io.arrays import Boxes, Floats, Indices, Integers, Points
 from netlist_io.design import TOLERANCE
 from netlist_io.jit import kernel
+from netlist_io.threads import parts_of, side_by_side
+
+_SAMPLE = 4096  # boxes that a grid is sized by
 
 
 def areas(boxes: Boxes) -> Floats:
@@ -47,6 +51,17 @@ def cut_runs(start: Indices, longest: int) -> tuple[Indices, Indices]:
 
 
 @kernel
+def _fill_buckets(spans: Indices, side: int, next_place: Indices, members: Indices) -> None:
+    """List each box in the buckets that it spans. With no room for `members`, only count."""
+    for box in range(len(spans)):
+        for y in range(spans[box, 1], spans[box, 3] + 1):
+            for bucket in range(y * side + spans[box, 0], y * side + spans[box, 2] + 1):
+                if len(members):
+                    members[next_place[bucket]] = box
+                next_place[bucket] += 1
+
+
+@kernel
 def _join(
     a: Floats,
     b: Floats,
@@ -70,7 +85,7 @@ def _join(
                     wide = min(a[i, 2], b[j, 2]) - max(a[i, 0], b[j, 0]) > TOLERANCE
                     tall = min(a[i, 3], b[j, 3]) - max(a[i, 1], b[j, 1]) > TOLERANCE
                     # Two boxes may share many buckets; only the lowest, leftmost one reports them.
-                    if wide and tall and max(span_a[i, 0], span_b[j, 0]) == x and max(span_a[i, 1], span_b[j, 1]) == y:
+                    if wide & tall and max(span_a[i, 0], span_b[j, 0]) == x and max(span_a[i, 1], span_b[j, 1]) == y:
                         if count < len(pairs):
                             pairs[count, 0] = i
                             pairs[count, 1] = j
@@ -84,22 +99,37 @@ def overlaps(a: Floats, b: Floats, most: int = -1) -> tuple[Indices, Indices]:
     if not len(a) or not len(b):
         return np.zeros(0, np.int32), np.zeros(0, np.int32)
     side = int(len(b) ** 0.5) + 1
-    low, high = np.quantile(b[:, :2], 0.01, 0), np.quantile(b[:, 2:], 0.99, 0)  # Strays must not stretch the grid.
+    sample = np.sort(b[:: len(b) // _SAMPLE + 1], 0)
+    strays = len(sample) // 100  # They must not stretch the grid.
+    low, high = sample[strays, :2], sample[-1 - strays, 2:]
     # Buckets no smaller than the RMS box hold a few entries for each box, however the boxes pile up.
-    typical = np.sqrt((np.minimum(b[:, 2:] - b[:, :2], high - low) ** 2).mean(0))
+    typical = np.array([(np.minimum(b[:, 2 + k] - b[:, k], high[k] - low[k]) ** 2).mean() ** 0.5 for k in range(2)])
     origin = np.tile(low, 2)
     pitch = np.tile(np.maximum((high - low) / side, typical + TOLERANCE), 2)
-    span_a, span_b = (np.clip((boxes - origin) / pitch, 0, side - 1).astype(np.int32, order="C") for boxes in (a, b))
-    columns = span_b[:, 2] - span_b[:, 0] + 1
-    box, k = ragged_range(columns * (span_b[:, 3] - span_b[:, 1] + 1))
-    bucket = (span_b[box, 1] + k // columns[box]) * side + span_b[box, 0] + k % columns[box]
-    order, start = grouped(bucket, side * side)
-    members = box[order]
+
+    def spans(boxes: Boxes) -> Indices:
+        scaled = boxes - origin
+        scaled /= pitch
+        return scaled.clip(0, side - 1, out=scaled).astype(np.int32, order="C")
+
+    same = a is b
     a, b = np.ascontiguousarray(a, float), np.ascontiguousarray(b, float)
-    pairs = np.empty((len(a) + len(b), 2), np.int32)
-    while (count := _join(a, b, span_a, span_b, start, members, side, most, pairs)) > len(pairs):
-        pairs = np.empty((count, 2), np.int32)
-    return pairs[:count, 0], pairs[:count, 1]
+    span_b = spans(b)
+    start = np.zeros(side * side + 2, np.int32)
+    _fill_buckets(span_b, side, start[2:], np.zeros(0, np.int32))
+    members = np.empty(np.cumsum(start, out=start)[-1], np.int32)
+    _fill_buckets(span_b, side, start[1:], members)
+
+    def joined(part: slice) -> Indices:
+        span_a = span_b[part] if same else spans(a[part])
+        pairs = np.empty((2 * len(span_a) + len(b), 2), np.int32)
+        while (count := _join(a[part], b, span_a, span_b, start, members, side, most, pairs)) > len(pairs):
+            pairs = np.empty((count, 2), np.int32)
+        pairs[:count, 0] += part.start
+        return pairs[:count]
+
+    pairs = np.concatenate(side_by_side(*(partial(joined, part) for part in parts_of(len(a)))))
+    return pairs[:, 0], pairs[:, 1]
 
 
 def overlapping_others(boxes: Boxes) -> tuple[Indices, Indices]:

@@ -74,7 +74,7 @@ class Tokens(Words):
         tokens, records = _split(data, classes, syntax.comment[0], keyword_bytes(syntax.keywords), spans, lines)
         super().__init__(data, spans[:tokens])
         self.first: Indices = lines[:records, 0].copy()  # of each record
-        self.length: Indices = np.diff(self.first, append=tokens)
+        self.length: Indices = np.diff(self.first, append=np.int32(tokens))
         self._line = lines[:records, 1].copy()
 
     def after(self, records: Indices, skip: int) -> tuple[Indices, Indices]:

@@ -15,12 +15,15 @@ import numpy as np
 
 from netlist_io.arrays import Floats, Indices, Integers, Mask, Names
 from netlist_io.errors import InputError
-from netlist_io.jit import body, i64, kernel, u64
+from netlist_io.jit import body, kernel, u64
 from netlist_io.notices import notify
 
 LF = 10
 CR = 13
 SPACE = 32
+_MIXER = 0x9E3779B97F4A7C15
+_EMPTY_WORD = 0x200  # its key
+_BATCH = 64  # tokens
 
 
 @body
@@ -39,42 +42,61 @@ def spells(data: Integers, start: int, end: int, keywords: Integers) -> bool:
     return False
 
 
+@body
+def _key(eights: Integers, start: int, length: int) -> int:
+    """A word of up to eight bytes is its own key. A longer one has a hash whose low byte is NUL, as no word's is."""
+    if length > 8:
+        digest = u64(length)
+        for at in range(start, start + length, 8):
+            digest = (digest ^ digest >> u64(29) ^ eights[u64(min(at, start + length - 8))]) * u64(_MIXER)
+        return digest & ~u64(0xFF) | u64(0x100)
+    at = min(start, len(eights) - 1)
+    return eights[u64(at)] >> u64(8 * (start - at)) & ~u64(0) >> u64(64 - 8 * length) if length else u64(_EMPTY_WORD)
+
+
 @kernel
 def _number_words(
-    data: Integers, spans: Integers, table: Integers, word: Indices, text: Integers, ends: Integers
+    data: Integers, eights: Integers, spans: Integers, table: Integers, word: Indices, text: Integers, ends: Integers
 ) -> int:
     """Number the distinct words and list them in `text`, each ended by NUL. Returns their count.
 
-    Returns -1 instead if they would fill over half the hash `table`.
+    Returns -1 instead if they would fill over half the hash `table`, whose rows are a key and its word's number.
     """
     count = 0
-    mask = len(table) - 1
+    mask = u64(len(table) - 1)
+    keys = np.empty(_BATCH, np.uint64)
     ends[0] = 0
-    for token in range(len(spans)):
-        start = spans[token, 0]
-        length = spans[token, 1] - spans[token, 0]
-        digest = u64(length)
-        for k in range(length):
-            digest = (digest ^ u64(data[start + k])) * u64(0x9E3779B97F4A7C15)
-        slot = i64(digest >> u64(32)) & mask
-        while table[slot]:
-            first = ends[table[slot] - 1]
-            same = ends[table[slot]] - first == length + 1
-            for k in range(length if same else 0):
-                same &= text[first + k] == data[start + k]
-            if same:
-                break
-            slot = (slot + 1) & mask
-        if not table[slot]:
-            if 2 * count > mask:
-                return -1
-            for k in range(length):
-                text[ends[count] + k] = data[start + k]
-            text[ends[count] + length] = 0
-            ends[count + 1] = ends[count] + length + 1
-            count += 1
-            table[slot] = count
-        word[token] = table[slot] - 1
+    for batch in range(0, len(spans), _BATCH):
+        tokens = range(batch, min(batch + _BATCH, len(spans)))
+        for token in tokens:
+            keys[token - batch] = _key(eights, spans[token, 0], spans[token, 1] - spans[token, 0])
+        for token in tokens:  # With no branch between them, these reads wait for memory all at once.
+            word[token] = table[keys[token - batch] * u64(_MIXER) >> u64(32) & mask, 1]
+        for token in tokens:
+            key = keys[token - batch]
+            start = spans[token, 0]
+            length = spans[token, 1] - start
+            slot = key * u64(_MIXER) >> u64(32) & mask
+            while table[slot, 0]:
+                same = table[slot, 0] == key
+                if same and length > 8:
+                    first = ends[table[slot, 1]]
+                    same = ends[table[slot, 1] + u64(1)] - first == length + 1
+                    for k in range(length if same else 0):
+                        same &= text[u64(first + k)] == data[u64(start + k)]
+                if same:
+                    break
+                slot = slot + u64(1) & mask
+            if not table[slot, 0]:
+                if 2 * count >= len(table) - 1:
+                    return -1
+                for k in range(length):
+                    text[u64(ends[count] + k)] = data[u64(start + k)]
+                text[ends[count] + length] = 0
+                ends[count + 1] = ends[count] + length + 1
+                table[slot, 0], table[slot, 1] = key, count
+                count += 1
+            word[token] = table[slot, 1]
     return count
 
 
@@ -111,7 +133,10 @@ def _numbered(data: Integers, spans: Integers, room: int) -> tuple[Indices, Indi
     text = np.empty(room + tokens + 1, np.uint8)
     ends = np.empty(tokens + 1, np.int32)
     slots = 2 ** (tokens // 8 + 1).bit_length()  # A small table is much faster, and most words repeat.
-    while (words := _number_words(data, spans, np.zeros(slots, np.int32), word, text, ends)) < 0:
+    padded = data if len(data) > 8 else np.frombuffer(data.tobytes().ljust(9), np.uint8)
+    eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # the eight bytes from each offset
+    eights.flags.writeable = False
+    while (words := _number_words(data, eights, spans, np.zeros((slots, 2), np.uint64), word, text, ends)) < 0:
         slots *= 4
     return word, text[: ends[words]].copy(), ends[: words + 1].copy()
 
@@ -139,10 +164,12 @@ class Words(ABC):
     def words(self) -> Names:
         return _decoded(self._text)
 
-    def _distinct(self, tokens: Indices) -> Indices:
+    def _distinct(self, tokens: Indices) -> tuple[Indices, Indices]:
+        """The distinct words among the tokens, and each token's word."""
+        word = self.word[tokens]
         used = np.zeros(len(self.words), bool)
-        used[self.word[tokens]] = True
-        return np.flatnonzero(used)
+        used[word] = True
+        return np.flatnonzero(used), word
 
     def text(self, tokens: Indices | int) -> Any:
         """An array of str, or one str."""
@@ -159,19 +186,19 @@ class Words(ABC):
 
     def look_up(self, tokens: Indices, index: Mapping[str, int]) -> Indices:
         """Each token's entry in `index`, or -1."""
-        words = self._distinct(tokens)
+        words, word = self._distinct(tokens)
         entries = np.empty(len(self.words), np.int32)
         entries[words] = np.fromiter(map(index.get, self.words[words], repeat(-1)), np.int32, len(words))
-        return entries[self.word[tokens]]
+        return entries[word]
 
     def numbers_or_nan(self, tokens: Indices) -> Floats:
-        words = self._distinct(tokens)
+        words, word = self._distinct(tokens)
         values = np.empty(len(self.words))
         try:
             values[words] = self.words[words].astype(float)
         except ValueError:
             values[words] = list(map(_number_or_nan, self.words[words]))
-        return values[self.word[tokens]]
+        return values[word]
 
     def numbers(self, tokens: Indices, meaning: str, limit: float = np.inf) -> Floats:
         """The tokens as finite numbers of magnitude under `limit`; `meaning` names them in the error."""

@@ -1,6 +1,7 @@
 """Read a row-based Bookshelf design, or a placement for one."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from netlist_io.design import MAX_LENGTH, ORIENTATIONS, Constraints, Design, Pla
 from netlist_io.errors import InputError
 from netlist_io.geometry import starts
 from netlist_io.names import index_of
+from netlist_io.threads import side_by_side
 
 _REQUIRED = (".nodes", ".pl", ".scl")
 _FIXED = ("terminal", "fixed", "/fixed")
@@ -36,18 +38,9 @@ def read_design(path: Path) -> Design:
     """Read the design that an `.aux` file, or the only one in a folder, names."""
     aux = _find_aux(path)
     paths = _listed_files(aux)
-    nodes = BookshelfFile(paths[".nodes"])
-    names, index, size = _read_nodes(nodes)
-    fixed = np.zeros(len(names), bool)
-    blocking = np.ones(len(names), bool)
-    pl = BookshelfFile(paths[".pl"])
-    listed, given = _read_places(pl, index)
-    for file, cells in ((nodes, np.arange(len(names))), (pl, listed)):
-        words, owner = file.after(file.records, 1)
-        fixed[cells[owner[file.spell(words, *_FIXED, *_FIXED_NOT_BLOCKING)]]] = True
-        blocking[cells[owner[file.spell(words, *_FIXED_NOT_BLOCKING)]]] = False
-    _check_places(pl, listed, given, names, fixed)
-    nets = _read_nets(paths, index)
+    cells, nets_file = side_by_side(partial(_read_cells, paths), partial(_open_nets, paths))
+    names, index, size, fixed, blocking, given = cells
+    nets = _read_nets(nets_file, paths, index)
     shape_cell, shape_boxes = _read_shapes(paths.get(".shapes"), index)
     design = Design(
         name=files.uncompressed(aux).stem,
@@ -118,6 +111,21 @@ def _listed_files(aux: Path) -> dict[str, Path]:
     return paths
 
 
+def _read_cells(paths: dict[str, Path]) -> tuple[Names, dict[str, int], Floats, Mask, Mask, Placement]:
+    """Their names, an index of those, their sizes, whether each is fixed and blocking, and their places."""
+    nodes = BookshelfFile(paths[".nodes"])
+    (names, index, size), pl = side_by_side(partial(_read_nodes, nodes), partial(BookshelfFile, paths[".pl"]))
+    fixed = np.zeros(len(names), bool)
+    blocking = np.ones(len(names), bool)
+    listed, given = _read_places(pl, index)
+    for file, cells in ((nodes, np.arange(len(names))), (pl, listed)):
+        words, owner = file.after(file.records, 1)
+        fixed[cells[owner[file.spell(words, *_FIXED, *_FIXED_NOT_BLOCKING)]]] = True
+        blocking[cells[owner[file.spell(words, *_FIXED_NOT_BLOCKING)]]] = False
+    _check_places(pl, listed, given, names, fixed)
+    return names, index, size, fixed, blocking, given
+
+
 def _read_nodes(file: BookshelfFile) -> tuple[Names, dict[str, int], Floats]:
     first = file.first[file.records]
     length = file.length[file.records]
@@ -168,11 +176,14 @@ def _check_places(file: BookshelfFile, listed: Indices, given: Placement, names:
         raise file.error(f"node {missing!r} is missing; list all nodes, or only the fixed ones. Is the file truncated?")
 
 
-def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
-    if ".nets" not in paths:
+def _open_nets(paths: dict[str, Path]) -> BookshelfFile | None:
+    return BookshelfFile(paths[".nets"]) if ".nets" in paths else None
+
+
+def _read_nets(file: BookshelfFile | None, paths: dict[str, Path], index: dict[str, int]) -> _Nets:
+    if file is None:
         no_pins = np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool)
         return _Nets(np.zeros(1, np.int32), *no_pins, np.zeros(0), np.zeros(0, object))
-    file = BookshelfFile(paths[".nets"])
     if not len(file.records) and not len(file.counts):
         raise file.error("lists no net; the file is truncated, or needs the line `NumNets : 0`")
     opens_net = file.spell(file.first[file.records], "netdegree")
@@ -189,22 +200,27 @@ def _read_nets(paths: dict[str, Path], index: dict[str, int]) -> _Nets:
     file.check_count("NumNets", len(heads))
     file.check_count("NumPins", len(pins))
 
+    names = np.full(len(heads), "", object)
+    named = np.flatnonzero(file.length[heads] > 2)
+    names[named] = file.text(degree_tokens[named] + 1)
+    (offset, drives), cells = side_by_side(partial(_read_pins, file, first, length), partial(file.cells, first, index))
+    weight = np.ones(len(heads))
+    if ".wts" in paths:
+        _read_weights(BookshelfFile(paths[".wts"]), index, file, degree_tokens[named] + 1, named, weight)
+    return _Nets(starts(degree), cells, offset, drives, weight, names)
+
+
+def _read_pins(file: BookshelfFile, first: Indices, length: Indices) -> tuple[Points, Mask]:
+    """Each pin's offset, and whether it drives."""
     second = first + (length > 1)
     directed = (length > 1) & file.spell(second, *_DIRECTIONS)
     numbers = length - 1 - directed
     file.refuse(numbers == 1, first, "the pin on {} is incomplete; expected `node I|O|B : dx dy`")
-    offset = np.zeros((len(pins), 2))
-    offset[numbers > 0] = file.numbers(
-        (second + directed)[numbers > 0, None] + np.arange(2), "a pin offset", MAX_LENGTH
-    )
-    weight = np.ones(len(heads))
-    names = np.full(len(heads), "", object)
-    named = np.flatnonzero(file.length[heads] > 2)
-    names[named] = file.text(degree_tokens[named] + 1)
-    if ".wts" in paths:
-        _read_weights(BookshelfFile(paths[".wts"]), index, file, degree_tokens[named] + 1, named, weight)
-    drives = directed & file.spell(second, *_OUTPUTS)
-    return _Nets(starts(degree), file.cells(first, index), offset, drives, weight, names)
+    given = slice(None) if numbers.all() else numbers > 0
+    x = (second + directed)[given]
+    offset = np.zeros((len(first), 2))
+    offset[given] = file.numbers(np.column_stack([x, x + 1]), "a pin offset", MAX_LENGTH)
+    return offset, directed & file.spell(second, *_OUTPUTS)
 
 
 def _read_weights(

@@ -1,8 +1,7 @@
 """What the stages ask of a device, as the CPU does it."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from netlist_io.arrays import AnyArray, Floats
 from netlist_io.design import MAX_PINS
+from netlist_io.threads import allowing, side_by_side
 from placer_plugin.devices.threads import limited_to
 
 _LONGEST_GPU_SUM = 16
@@ -28,13 +28,6 @@ def converted(convert: Callable[[Any], Any], kind: type, value: Any) -> Any:
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(converted(convert, kind, part) for part in value)
     return convert(value) if isinstance(value, kind) else value
-
-
-def _in_threads(calls: Sequence[Callable[[], Any]], threads: int) -> list[Any]:
-    if min(threads, len(calls)) == 1:
-        return [call() for call in calls]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda call: call(), calls))
 
 
 @contextmanager
@@ -91,8 +84,8 @@ class Device:
         return nullcontext(work)
 
     def side_by_side(self, *calls: Callable[[], Any]) -> list[Any]:
-        """The results of calls that use only the host. Beside a GPU its cores are idle, and its memory is free."""
-        return _in_threads(calls, self.threads if self.is_gpu else 1)
+        """The results of calls that use only the host."""
+        return side_by_side(*calls)
 
     def put(self, value: Any) -> Any:
         """The value with its arrays on the device. They may share the memory that they had."""
@@ -118,7 +111,8 @@ class Device:
         workers = min(self.threads, tasks)
         arguments = self.put(arguments)
         launches = [self.bind(kernel, self._for_workers(space, 1), *arguments) for _ in range(workers)]
-        _in_threads(launches, workers)
+        with allowing(workers):
+            side_by_side(*launches)
 
     def _for_workers(self, space: Space, workers: int) -> tuple[Any, ...]:
         return space(lambda dtype, *shape: self.zeros(workers, *shape, dtype=dtype))

@@ -141,11 +141,11 @@ def point(_: Any, array: Any, row: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, row: Any) -> Any:
-    """Start loading a row of an (n, 2) array that will be needed soon. A GPU has other threads to run meanwhile."""
+    """Start loading an element, or a row of an (n, 2) array. A GPU has other threads to run instead."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         if not is_for_gpu(builder):
-            at = address(context, builder, signature, args, 2)
+            at = address(context, builder, signature, args, array.ndim)
             kind = ir.FunctionType(ir.VoidType(), [at.type, _LANE, _LANE, _LANE])
             to_read = _LANE(0)
             keep = _LANE(3)
@@ -154,7 +154,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
                 cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [at, to_read, keep, data]
             )
 
-    return (types.void(array, row), emit) if _is_packed(array) else None
+    return (types.void(array, row), emit) if array.layout == "C" else None
 
 
 @intrinsic

@@ -31,7 +31,8 @@ class Features:
         return self._stack(NET_GROUPS, groups, self.design.nets)
 
     def _stack(self, known: Groups, groups: Iterable[str], rows: int) -> Floats:
-        return np.column_stack([np.zeros((rows, 0)), *(known[group][1](self) for group in groups)]).astype(np.float32)
+        parts = (np.asarray(known[group][1](self), np.float32) for group in groups)
+        return np.column_stack([np.zeros((rows, 0), np.float32), *parts])
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -49,8 +50,8 @@ class Features:
         design = self.design
         driver = design.net_start[:-1].copy()
         outputs = np.flatnonzero(design.pin_drives)
-        driven, first = np.unique(design.pin_net[outputs], return_index=True)
-        driver[driven] = outputs[first]
+        first = outputs[np.diff(design.pin_net[outputs], prepend=-1) > 0]
+        driver[design.pin_net[first]] = first
         return np.bincount(driver[np.diff(design.net_start) > 0], minlength=len(design.pin_cell)) > 0
 
     @cached_property

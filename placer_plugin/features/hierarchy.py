@@ -8,7 +8,8 @@ from scipy import sparse
 from netlist_io.arrays import Floats, Indices, Integers
 from netlist_io.design import Design
 from netlist_io.geometry import grouped, starts
-from netlist_io.jit import kernel
+from netlist_io.jit import body, i64, kernel, u32
+from placer_plugin.devices.simd import prefetch
 
 _LARGEST_BINDING_NET = 30  # A net with more members says little about which of them belong together.
 _AREA_CAP = 5  # times the mean area of the level's nodes
@@ -55,6 +56,20 @@ class Hierarchy:
         return np.concatenate([level.parent + start for level, start in above])
 
 
+@body
+def _look_ahead(
+    net_start: Indices, net_nodes: Indices, node_start: Indices, node_nets: Indices, order: Indices, turn: int
+) -> None:
+    """Nodes come in random order, so each step from a node to its neighbours would wait for memory."""
+    if turn + 8 < len(order):
+        prefetch(node_start, order[turn + 8])
+        prefetch(node_nets, node_start[order[turn + 6]])
+        for link in range(node_start[order[turn + 4]], node_start[order[turn + 4] + 1]):
+            prefetch(net_start, node_nets[link])
+        for link in range(node_start[order[turn + 2]], node_start[order[turn + 2] + 1]):
+            prefetch(net_nodes, net_start[node_nets[link]])
+
+
 @kernel
 def _match(
     net_start: Indices,
@@ -69,31 +84,34 @@ def _match(
     """Each node joins the neighbour with the most connection per joined area. Returns the number of clusters."""
     load = np.zeros(len(area))
     score = np.zeros(len(area))
-    seen = np.zeros(len(area), np.int32)
+    seen = np.zeros(len(area) + 1, np.uint32)
     count = 0
     loner = -1
-    for node in order:
+    for turn, node in enumerate(order):
+        _look_ahead(net_start, net_nodes, node_start, node_nets, order, turn)
         if parent[node] >= 0:
             continue
         neighbours = 0
         for link in range(node_start[node], node_start[node + 1]):
             first = net_start[node_nets[link]]
-            last = net_start[node_nets[link] + 1]
+            last = net_start[node_nets[link] + u32(1)]
+            share = 1 / max(i64(last - first) - 1, 1)
             for pin in range(first, last if last - first <= _LARGEST_BINDING_NET else first):
                 other = net_nodes[pin]
-                if other != node:
-                    if score[other] == 0:
-                        seen[neighbours] = other
-                        neighbours += 1
-                    score[other] += 1 / (last - first - 1)
+                seen[u32(neighbours)] = other  # If it was seen before, the next overwrites it.
+                neighbours += (score[other] == 0) & (other != node)
+                score[other] += share
+        score[node] = 0
         best = -1
         best_score = 0.0
         for k in range(neighbours):
             other = seen[k]
-            joined = area[node] + (area[other] if parent[other] < 0 else load[parent[other]])
-            if joined <= cap and score[other] / joined > best_score:
-                best = other
-                best_score = score[other] / joined
+            cluster = parent[other]
+            own, loaded = area[other], load[u32(max(cluster, 0))]
+            joined = area[node] + (own if cluster < 0 else loaded)
+            worth = score[other] / joined * (joined <= cap)
+            best = i64(other) if worth > best_score else best
+            best_score = max(worth, best_score)
             score[other] = 0
         if neighbours == 0:  # Unconnected nodes pair up, so that every level shrinks.
             best, loner = (loner, -1) if loner >= 0 else (-1, node)
@@ -140,7 +158,7 @@ def build_hierarchy(design: Design, seed: int) -> Hierarchy:
         weight = weight[cut]
         by_node = links.tocsc()
         parent = np.full(len(area), -1, np.int32)
-        arrays = (a.astype(np.int32) for a in (links.indptr, links.indices, by_node.indptr, by_node.indices))
+        arrays = (a.astype(np.uint32) for a in (links.indptr, links.indices, by_node.indptr, by_node.indices))
         count = _match(*arrays, area, cap * area.mean(), random.permutation(len(area)), parent)
         if count < _FEWEST_NODES:
             parent[:] = 0

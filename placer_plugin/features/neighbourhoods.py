@@ -95,7 +95,6 @@ def _survey(
     both_start: Indices,
     both_target: Indices,
     hub: Mask,
-    order: Indices,
     hop: Indices,
     leaders: Indices,
     found: Indices,
@@ -105,7 +104,7 @@ def _survey(
     for worker in prange(len(hop)):
         edges = np.empty((HOPS + 1, MOST_CELLS * HUB_DEGREE, 2), np.int32)
         listed = np.zeros(HOPS + 1, np.int64)
-        for root in order[i64(worker) :: len(hop)]:
+        for root in range(i64(worker), len(hub), len(hop)):
             cells = found[worker, : _explore(root, start, target, hub, hop[worker], found[worker])]
             if len(cycles):
                 _count_cycles(cells, both_start, both_target, hop[worker], leaders[worker], edges, listed, cycles[root])
@@ -117,19 +116,26 @@ def _survey(
 def survey(edges: sparse.csr_array, with_cycles: bool, order: Indices) -> tuple[Indices, Indices]:
     """Along `edges`: the (cells, HOPS) cell counts, and the diagram of one-dimensional extended persistence.
 
-    diagram[cell, a, b] counts the cycles that reach from hop a to hop b. The cells are taken in `order`, which is
-    fastest if neighbours follow each other.
+    diagram[cell, a, b] counts the cycles that reach from hop a to hop b. The cells are numbered anew in `order`,
+    which is fastest if neighbours follow each other.
     """
     cells = edges.shape[0]
     workers = get_num_threads()
-    both = (edges + edges.T).tocsr()
+    rank = np.empty(cells, np.int32)
+    rank[order] = np.arange(cells)
+    both = (edges + edges.T).tocsr()[order]
+    edges = edges[order]
     counts = np.zeros((cells, HOPS + 1), np.int32)
     cycles = np.zeros((cells if with_cycles else 0, HOPS + 1, HOPS + 1), np.int32)
-    arrays = (a.astype(np.int32) for a in (edges.indptr, edges.indices, both.indptr, both.indices))
+    arrays = (a.astype(np.int32) for a in (edges.indptr, rank[edges.indices], both.indptr, rank[both.indices]))
     scratch = (np.full((workers, length), -1, np.int32) for length in (cells, cells, MOST_CELLS))
-    _survey(*arrays, np.diff(both.indptr) >= HUB_DEGREE, order, *scratch, counts, cycles)
+    _survey(*arrays, np.diff(both.indptr) >= HUB_DEGREE, *scratch, counts, cycles)
     # The cycles within [a, b] are the diagram's points inside that interval, so differences give the points.
-    return counts[:, 1:], -np.diff(np.diff(cycles, axis=2, prepend=0), axis=1, append=0)
+    for k in range(HOPS, 0, -1):
+        cycles[:, :, k] -= cycles[:, :, k - 1]
+    for k in range(HOPS):
+        cycles[:, k] -= cycles[:, k + 1]
+    return counts[rank, 1:], cycles[rank] if with_cycles else cycles
 
 
 def persistence_images(diagram: Indices) -> Floats:

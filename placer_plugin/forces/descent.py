@@ -95,13 +95,14 @@ def _sum_children(node: int, first: int, last: int, gradient: Floats) -> None:
     gradient[node, 1] = y
 
 
-@threaded_kernel
-def pool(level_start: Indices, child_start: Indices, gradient: Floats) -> None:
-    """Each virtual node of those levels sums its children's gradients."""
-    for level in range(len(level_start) - 1):
-        for index in prange(level_start[level + 1] - level_start[level]):
-            node = level_start[level] + i64(index)
-            _sum_children(u32(node), child_start[u32(node)], child_start[u32(node + 1)], gradient)
+@team.kernel
+def pool(subtrees: Indices, child_start: Indices, gradient: Floats) -> None:
+    """Each virtual node sums its children's gradients. `subtrees[level, k]` is subtree k's first node on a level."""
+    for tree in prange(subtrees.shape[1] - 1):
+        for level in range(len(subtrees)):
+            for node in team.share(subtrees[level, tree], subtrees[level, i64(tree) + 1]):
+                _sum_children(u32(node), child_start[u32(node)], child_start[u32(node + 1)], gradient)
+            team.wait()
 
 
 @body
@@ -119,9 +120,9 @@ def _hand_down(
     step[node, 1] = step[parent[node], 1] + rate * gradient[node, 1]
 
 
-@threaded_kernel
+@team.kernel
 def spread(
-    level_start: Indices,
+    subtrees: Indices,
     parent: Indices,
     preconditioner: Floats,
     gate: Floats,
@@ -130,10 +131,11 @@ def spread(
     step: Floats,
 ) -> None:
     """Each node adds its own step to its parent's. `preconditioner` holds the nets that leave a node, and its area."""
-    for level in range(len(level_start) - 2, -1, -1):
-        for index in prange(level_start[level + 1] - level_start[level]):
-            node = u32(level_start[level] + i64(index))
-            _hand_down(node, parent, preconditioner, gate, scalars[PRECONDITIONER_WEIGHT], gradient, step)
+    for tree in prange(subtrees.shape[1] - 1):
+        for level in range(len(subtrees) - 1, -1, -1):
+            for node in team.share(subtrees[level, tree], subtrees[level, i64(tree) + 1]):
+                _hand_down(u32(node), parent, preconditioner, gate, scalars[PRECONDITIONER_WEIGHT], gradient, step)
+            team.wait()
 
 
 @team.kernel

@@ -23,11 +23,11 @@ _ONE = f32(1)
 
 
 @kernel
-def set_weights(scalars: Floats, excess: Indices) -> None:
+def set_weights(scalars: Floats, excess: Indices, bin_area: float) -> None:
     """Raise the density weight, and sharpen the wirelength model as the overflow falls. Empties `excess`."""
     overflow = f32(0)
     for row in team.share(0, len(excess)):
-        overflow += amount(excess[row]) * scalars[OVERFLOW_SCALE]
+        overflow += amount(excess[row]) * bin_area * scalars[OVERFLOW_SCALE]
         excess[row] = 0
     overflow = lane(team.summed(splat(overflow)), 0)
     if not team.leads():

@@ -1,8 +1,11 @@
 """Building what the network reads from a problem."""
 
+from functools import partial
+
 import numpy as np
 
 from netlist_io.arrays import Floats, Indices
+from netlist_io.threads import side_by_side
 from placer_plugin.devices.cpu import Device
 from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
@@ -19,19 +22,32 @@ def build_inputs(problem: Problem, architecture: Architecture, device: Device) -
     wiring = problem.wiring
     cells = len(problem.cells)
     pin_net = np.repeat(np.arange(len(wiring.nets)), np.diff(wiring.start))
-    movable = wiring.pin_node >= 0
-    parent = features.hierarchy.parent - cells
-    pins = wiring.pin_node[movable], pin_net[movable], wiring.pin_is_driver[movable]
-    graph = Hypergraph.build(*pins, len(wiring.nets), parent[:cells], parent[cells:])
-    of_cells = features.of_cells(architecture.cell_groups)[problem.cells]
-    of_nets = features.of_nets(architecture.net_groups)[wiring.nets]
-    fixed = of_cells, of_nets, _virtual(problem)
-    # Features are centred on the design's own means, so that weights carry over between libraries.
-    centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
-    nodes = (np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, dynamic_features.COLUMNS, strict=True))
-    layout = _facing_fixed_pins(problem, features.eigenvectors[problem.cells, :2], pin_net)
+    graph, nodes, layout = side_by_side(
+        partial(_graph, problem, pin_net),
+        partial(_nodes, problem, architecture),
+        partial(_facing_fixed_pins, problem, features.eigenvectors[problem.cells, :2], pin_net),
+    )
     context = np.array([0, 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)], np.float32)
-    return Inputs(graph, *device.put((tuple(nodes), context)), layout)
+    return Inputs(graph, *device.put((nodes, context)), layout)
+
+
+def _graph(problem: Problem, pin_net: Indices) -> Hypergraph:
+    wiring = problem.wiring
+    movable = wiring.pin_node >= 0
+    pins = wiring.pin_node[movable], pin_net[movable], wiring.pin_is_driver[movable]
+    cluster, parent = np.split(problem.features.hierarchy.parent - len(problem.cells), [len(problem.cells)])
+    return Hypergraph.build(*pins, len(wiring.nets), cluster, parent)
+
+
+def _nodes(problem: Problem, architecture: Architecture) -> tuple[Floats, ...]:
+    of_cells = problem.features.of_cells(architecture.cell_groups).take(problem.cells, 0)
+    of_nets = problem.features.of_nets(architecture.net_groups).take(problem.wiring.nets, 0)
+    # Features are centred on the design's own means, so that weights carry over between libraries.
+    fixed = of_cells, of_nets, _virtual(problem)
+    centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
+    return tuple(
+        np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, dynamic_features.COLUMNS, strict=True)
+    )
 
 
 def _virtual(problem: Problem) -> Floats:

@@ -59,10 +59,15 @@ def looping(
     passes = Passes(network, inputs, device)
     state, pace, macros, first_centres = begin(network, problem, inputs, settle_macros, plan, device)
     steering = Steering(problem, state, steers)
+    coarse = plan.start is None and not device.is_gpu and pacing.may_start_coarse(problem)
+    state.regrid(problem.coarsened() if coarse else problem)
     loops = 0
     status = pacing.RUNNING
     with device.replaying(lambda: _one_loop(passes, inputs, state, pace)) as launch_loop:
         while status != pacing.FINISHED:
+            if coarse and pace.needs_fine_bins:
+                state.regrid(problem)
+                coarse = False
             steering.steer(float(pace.progress))
             launch_loop()
             yield

@@ -37,6 +37,9 @@ _FALL_THAT_HALVES_PACE = 0.002
 _RESTART_PROGRESS = 0.65
 _RESTART_DENSITY_WEIGHT = 1.5
 _MOST_PLANNED_LOOPS = 56  # More gain next to nothing, even on millions of cells.
+_COARSE_UNTIL = 0.6  # progress
+_LEAST_COARSE_OVERFLOW = 0.3
+_FEWEST_BINS_TO_COARSEN = 100  # each way
 _LONGEST_RUN = 3  # times the plan
 
 
@@ -54,6 +57,11 @@ def scaled(loops: int, factor: float) -> int:
     return max(round(loops * factor), min(loops, PRETRAINING_LOOPS))
 
 
+def may_start_coarse(problem: Problem) -> bool:
+    """While cells are heaped up, large bins part them as well as small ones. Fences and FPGAs have narrow parts."""
+    return len(problem.capacity) == 1 and min(problem.capacity.shape[1:]) >= _FEWEST_BINS_TO_COARSEN
+
+
 class Pacing:
     """`begin_loop` and `end_loop` only change arrays in place, so that a GPU can replay them."""
 
@@ -69,12 +77,12 @@ class Pacing:
         self._virtual_step = state.device.floats(COARSE_STEP * problem.novelty)
         area = problem.area
         standard_area = area[~problem.design.macro[problem.cells]].sum() + 0.01 * area.sum()
-        self._last_overflow_scale = problem.pitch.prod() / standard_area
+        self._last_overflow_scale = 1 / standard_area
         self.progress, self.status, self._wirelength = (state.device.zeros() for _ in range(3))
         self._pace = state.device.floats(np.ones(()))
         self._wave_due = self._due(wave)
         state.scalars[scalars.OVERFLOW] = 1
-        state.scalars[scalars.OVERFLOW_SCALE] = problem.pitch.prod() / area.sum()
+        state.scalars[scalars.OVERFLOW_SCALE] = 1 / area.sum()
         state.scalars[scalars.DENSITY_WEIGHT] = first_weight * float(
             _FIRST_DENSITY_WEIGHT * (_UNHURRIED_START if adaptive else 1) / area.sum()
         )
@@ -91,6 +99,11 @@ class Pacing:
     def midpoint(self) -> Array:
         """The progress halfway through the coming loop."""
         return (self.progress + self._pace / (2 * self._loops)).clip(max=1)
+
+    @property
+    def needs_fine_bins(self) -> bool:
+        overflow = self._state.scalars[scalars.OVERFLOW]
+        return self.midpoint > (_FIRST_WAVE_PROGRESS if overflow < _LEAST_COARSE_OVERFLOW else _COARSE_UNTIL)
 
     def begin_loop(self, gates: Gates[Array]) -> None:
         state = self._state

@@ -4,7 +4,7 @@ Lengths are in units of a mean standard cell's side, from the core's corner, so 
 mean the same on every design.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -77,6 +77,19 @@ class Problem:
     def area(self) -> Floats:
         """Of each movable cell, with its first inflation."""
         return self.preconditioner[: len(self.cells), 1]
+
+    def coarsened(self) -> Problem:
+        """The same on bins of about twice the side."""
+        capacity = self.capacity
+        for axis in (1, 2):
+            fine = capacity.shape[axis]
+            coarse = fft.next_fast_len(fine // 2, real=True)
+            edges = np.linspace(0, fine, coarse + 1)
+            lines = np.moveaxis(capacity, axis, -1)
+            last = edges.astype(int).clip(max=fine - 1)
+            so_far = lines.cumsum(-1)[..., last] - lines[..., last] * (last + 1 - edges)
+            capacity = np.moveaxis(np.diff(so_far) * (coarse / fine), -1, axis)
+        return replace(self, capacity=capacity)
 
     def inflation_of(self, size: Points) -> Floats:
         """From the bodies' sizes, the area of each of the design's cells over its own."""
@@ -233,7 +246,7 @@ def _wiring(features: Features, unit: float, driver: Indices | None) -> Wiring:
     nets = nets[np.lexsort((degree[nets], np.arange(len(nets)) // _NETS_PER_RUN))]
     net, k = ragged_range(degree[nets])
     pins = design.net_start[nets][net] + k
-    offset = _pin_offsets(design)[pins] / unit
+    offset = _pin_offsets(design).take(pins, 0) / unit
     start = starts(degree[nets])
     own_driver = np.full(len(nets), NONE)
     if driver is not None:
@@ -260,4 +273,4 @@ def _pin_offsets(design: Design) -> Points:
     # A standard cell that will be mirrored or turned over later has its pins, on average, in the middle.
     undecided = may_flip & ~(design.fixed | design.macro)[:, None]
     anchor = np.where(design.fixed[:, None], design.centres(upright) - design.core[:2], 0)
-    return design.turned_pin_offsets(upright) * ~undecided[design.pin_cell] + anchor[design.pin_cell]
+    return design.turned_pin_offsets(upright) * ~undecided.take(design.pin_cell, 0) + anchor.take(design.pin_cell, 0)

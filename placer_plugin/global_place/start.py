@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.arrays import Points
-from netlist_io.design import turn
+from netlist_io.design import ORIENTATIONS, turn
 from placer_plugin.devices.cpu import Device
 from placer_plugin.global_place import pacing
 from placer_plugin.global_place.problem import Problem
@@ -55,7 +55,7 @@ def begin(
 
     random = np.random.default_rng(plan.seed)
     layout, first_weight = starting_point(network.weights, inputs.layout, float(inputs.context[SIZE]))
-    offsets = turn(np.nan_to_num(layout), np.full(len(layout), plan.orientation))
+    offsets = turn(np.nan_to_num(layout), np.full(len(layout), plan.orientation % len(ORIENTATIONS)))
     centres = (0.5 + offsets + _START_NOISE * random.standard_normal(offsets.shape)) * problem.extent
     if plan.start is None:
         bodies = with_fillers(problem, centres, problem.capacity, random)

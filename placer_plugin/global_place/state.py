@@ -7,7 +7,7 @@ from netlist_io.design import NONE
 from placer_plugin.devices.cpu import Array, Device
 from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
-from placer_plugin.global_place.step import StepArrays, launches_of_step
+from placer_plugin.global_place.step import StepArrays, density_field, moves, wires
 
 
 class State(StepArrays):
@@ -16,8 +16,16 @@ class State(StepArrays):
         super().__init__(problem, bodies, device)
         self.size = problem.size
         self.steered_net_weight = device.floats(problem.wiring.weight)  # before the network's gates
-        self.launches = launches_of_step(self, problem)
-        self.measure_features = device.bind(
+        self._readings = readings
+        self._last_gradient = device.zeros(*self.gradient.shape)
+        self._after_field = wires(self, problem) + moves(self, problem)
+
+    def regrid(self, problem: Problem) -> None:
+        """Take the density on that problem's bins from now on. This comes before the first step."""
+        self._gridded = problem
+        self.use_grid(problem, self.size)
+        self.launches = density_field(self, problem) + self._after_field
+        self.measure_features = self.device.bind(
             dynamic_features.measure_features,
             self.ahead,
             self.footprint,
@@ -25,10 +33,10 @@ class State(StepArrays):
             self.density,
             self.push,
             self.gradient,
-            device.zeros(*self.gradient.shape),
+            self._last_gradient,
             self.preconditioner,
             self.span,
-            *readings,
+            *self._readings,
         )
 
     @property
@@ -52,7 +60,7 @@ class State(StepArrays):
 
     def inflate(self, problem: Problem, inflation: Floats) -> None:
         self.size = problem.inflated(inflation)
-        self.footprint[:] = self.device.floats(problem.footprint(self.size))
+        self.footprint[:] = self.device.floats(self._gridded.footprint(self.size))
         self.filler_area[:] = self.device.floats(self.size[self.cells :].prod(1))
 
     def move_anchors(self, pins: Indices, xy: Points) -> None:
