@@ -92,15 +92,14 @@ def route(design: Design, placement: Placement, rounds: int = ROUNDS) -> Routes:
 @kernel
 def _list_edges(trees: Trees, net_start: Indices, ends: Integers, length: Integers) -> int:
     count = 0
-    for net, size in enumerate(trees.size):
-        for node in range(2 * i64(net_start[net]), 2 * i64(net_start[net]) + size):
-            parent = trees.parent[node]
-            if parent != NONE and (span := edge_length(trees, node, parent)):
-                for axis in range(2):
-                    ends[count, 0, axis] = trees.xy[node, axis]
-                    ends[count, 1, axis] = trees.xy[parent, axis]
-                length[count] = span
-                count += 1
+    for net in range(len(trees.size)):
+        for node in range(2 * i64(net_start[net]), 2 * i64(net_start[net]) + trees.size[net]):
+            parent = node if trees.parent[node] == NONE else trees.parent[node]
+            for axis in range(2):
+                ends[count, 0, axis] = trees.xy[node, axis]
+                ends[count, 1, axis] = trees.xy[parent, axis]
+            length[count] = edge_length(trees, node, parent)
+            count += length[count] > 0
     return count
 
 
