@@ -21,6 +21,7 @@ from placer_plugin.network.frozen import FrozenNetwork
 from placer_plugin.network.inputs import Inputs
 from placer_plugin.options import EFFORTS, UNLEGALIZED, Options, Progress, silent
 from placer_plugin.pipeline.models import Model
+from placer_plugin.pipeline.starts import starts_for
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.pipeline.verdict import routes_of
 from placer_plugin.refine import QUICK_MOVES, Annealing, default_moves
@@ -147,7 +148,9 @@ class Pipeline:
     def _best_attempt(self, core: int, model: Model, options: Options) -> _Attempt:
         """Which arrangement a run settles into is luck, and no later stage changes it."""
         # A revision has its start already, and at the macro stage the cells are too heaped up to judge a start by.
-        count = EFFORTS[options.effort].starts if self.start is None and options.stage != "macros" else 1
+        count = starts_for(self.design, options.effort) if self.start is None and options.stage != "macros" else 1
+        if options.effort != "high" and (options.loops or self.moves or self.timer or options.routability):
+            count = 1  # The caller is counting loops, or steering makes each start dear.
         batch = count if self.device.is_gpu else 1  # On the CPU a batch would only take more memory.
         ends = []
         for first in range(0, count, batch):
