@@ -6,7 +6,7 @@ proc placer_plugin::place_through_def {export load lefs options} {
     with_folder folder {
         {*}$export $folder/design.def
         require_placed_ports $folder/design.def
-        place $folder/design.def {*}[lef_options $lefs] --out $folder/placed.def {*}$options
+        run place $folder/design.def {*}[lef_options $lefs] --out $folder/placed.def {*}$options
         set wanted [component_places $folder/placed.def]
         foreach name [dict keys [component_places $folder/design.def]] {
             if {![dict exists $wanted $name]} {

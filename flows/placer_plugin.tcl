@@ -11,10 +11,10 @@ proc placer_plugin::with_folder {name body} {
     return $result
 }
 
-# Runs `placer-plugin place`. Its one-line error becomes a Tcl error.
-proc placer_plugin::place {args} {
+# Runs `placer-plugin` with these words. Its one-line error becomes a Tcl error.
+proc placer_plugin::run {args} {
     set command [expr {[info exists ::env(PLACER_PLUGIN)] ? $::env(PLACER_PLUGIN) : "placer-plugin"}]
-    puts [exec $command place {*}$args 2>@1]
+    puts [exec $command {*}$args 2>@1]
 }
 
 # Paths are made absolute, or `exec` would take one that starts with > or | for a redirection.

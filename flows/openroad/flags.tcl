@@ -1,7 +1,9 @@
 # What the flags of OpenROAD's global_placement mean to placer-plugin. It needs no command of OpenROAD's.
 namespace eval placer_plugin {
-    # The last two describe what placer-plugin always does: it starts afresh, and does not grow cells by their pins.
-    variable switches {-routability_driven -timing_driven -force_center_initial_place -disable_pin_density_adjust}
+    # The last two describe what placer-plugin does anyway: it starts afresh, and does not grow cells by their pins.
+    variable switches {
+        -routability_driven -timing_driven -incremental -force_center_initial_place -disable_pin_density_adjust
+    }
     variable keys {-density -pad_left -pad_right -random_seed -keep_resize_below_overflow}
     # These tune the stock placer's solver. Flows pass some at these, the default values, which ask for nothing.
     variable solver_defaults {
@@ -45,25 +47,49 @@ proc placer_plugin::unsupported_flag {flags} {
     }
 }
 
-# The options of `placer-plugin place` for flags that it can honour.
-proc placer_plugin::options_for {flags least_padding} {
-    set padding [even_padding [value_of $flags -pad_left 0] [value_of $flags -pad_right 0]]
+# The options of `placer-plugin place` for flags that it can honour, but for padding and timing.
+proc placer_plugin::options_for {flags} {
     # A density under the utilization is raised to it.
     set options [list --density [string map {uniform 0.001} [value_of $flags -density 0.7]]]
-    lappend options --padding [expr {max($padding, $least_padding)}]
     lappend options [expr {"-routability_driven" in $flags ? "--routability" : "--no-routability"}]
+    if {"-incremental" in $flags} {
+        lappend options --keep
+    }
     if {"-random_seed" in $flags} {
         lappend options --seed [value_of $flags -random_seed 0]
     }
     return $options
 }
 
-# The same padding on both sides that keeps neighbours at least as far apart.
-proc placer_plugin::even_padding {left right} {
-    return [expr {($left + $right + 1) / 2}]
+# Leaves out what only `place` takes.
+proc placer_plugin::options_of_refine {options} {
+    set keys {--like --loops --adapter --model --halo --channel --tap --tap-distance --endcap}
+    set switches {--no-keep --no-adapter --arrays --no-arrays}
+    return [lsearch -all -inline -not -regexp [without $options $keys] ^([join $switches |])$]
 }
 
+# The last value given as `key value` or as `key=value`.
 proc placer_plugin::value_of {words key default} {
-    set at [lindex [lsearch -all -exact $words $key] end]
-    return [expr {$at eq "" ? $default : [lindex $words $at+1]}]
+    set at [lindex [lsearch -all -regexp $words "^${key}(=|$)"] end]
+    if {$at eq ""} {
+        return $default
+    }
+    if {[regexp {=(.*)} [lindex $words $at] -> value]} {
+        return $value
+    }
+    return [lindex $words $at+1]
+}
+
+# `words` without those options, each of which takes one value.
+proc placer_plugin::without {words keys} {
+    set kept {}
+    while {[llength $words]} {
+        set words [lassign $words word]
+        if {$word in $keys} {
+            set words [lrange $words 1 end]
+        } elseif {[lindex [split $word =] 0] ni $keys} {
+            lappend kept $word
+        }
+    }
+    return $kept
 }

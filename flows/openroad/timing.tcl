@@ -1,4 +1,4 @@
-# The libraries, constraints and wire values that OpenROAD has loaded, as options of `placer-plugin place`.
+# The libraries, constraints and wire values that OpenROAD has loaded, as options of placer-plugin.
 
 # The constraints are written into `folder`. Nets of high fanout count as buffered, as repair_design will see to them.
 proc placer_plugin::timing_options {folder} {
@@ -18,15 +18,15 @@ proc placer_plugin::timing_options {folder} {
     return $options
 }
 
-# As place_raising_density, but -timing_driven may be among `args`.
-proc placer_plugin::place_for_timing {folder args} {
+# As run_raising_density, but -timing_driven may be among `args`.
+proc placer_plugin::run_for_timing {folder args} {
     set options [lsearch -all -inline -exact -not $args -timing_driven]
     if {"-timing_driven" in $args} {
         # OpenROAD reads some libraries and constraints that we refuse. The flow can go on, as it repairs timing itself.
-        if {![catch {place_raising_density {*}[timing_options $folder] {*}$options} message]} {
+        if {![catch {run_raising_density {*}[linsert $options 1 {*}[timing_options $folder]]} message]} {
             return
         }
         puts "placer-plugin: placing for wirelength alone, as timing failed: $message"
     }
-    place_raising_density {*}$options
+    run_raising_density {*}$options
 }

@@ -12,7 +12,7 @@ proc placer_plugin::vivado_place {device args} {
     with_folder folder {
         write_verilog $folder/design.v
         write_fixed_cells $folder/design.loc
-        place $folder/design.v --fpga [file normalize $device] --stage macros --out $folder/placed.tcl {*}$args
+        run place $folder/design.v --fpga [file normalize $device] --stage macros --out $folder/placed.tcl {*}$args
         source $folder/placed.tcl
     }
 }

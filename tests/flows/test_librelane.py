@@ -57,7 +57,7 @@ def configuration(folder):
         "SCL_GROUND_PINS": ["VSS"],
         "RT_MIN_LAYER": "m2",
         "RT_MAX_LAYER": "m3",
-        "GRT_LAYER_ADJUSTMENTS": [0, 0, 0],
+        "GRT_LAYER_ADJUSTMENTS": [0, 0.5, 0],
         "FILL_CELLS": [],
         "DECAP_CELLS": [],
         "CELL_PAD_EXCLUDE": [],
@@ -96,5 +96,6 @@ def test_the_step_places_with_its_variables(run_tool, tmp_path, save, lef):
     variables = SEARCH_PATH | {"_LLN_OVERRIDE_OPENROAD": os.environ["OPENROAD"]}
     status, said = run_tool([PYTHON, "-c", RUN_STEP], [json.dumps(configuration(tmp_path))], variables)
     assert status == 0, said
-    assert "--density 0.6 --padding 1 --routability" in (tmp_path / "calls").read_text()
+    options = "--layers m2:m3 --track-share 0.7,m2=0.5 --padding 1:1 --density 0.6 --routability"
+    assert options in (tmp_path / "calls").read_text()
     assert placer_plugin.check(design, tmp_path / "step/top.def", lef=lef)["legal"]

@@ -1,5 +1,7 @@
 """flows/openroad in the real OpenROAD that the environment variable OPENROAD names."""
 
+import json
+import math
 import os
 import re
 from pathlib import Path
@@ -74,15 +76,73 @@ def test_unplaced_ports_keep_their_constraints_and_placed_ones_their_places(open
     assert (after["in"], "FIXED" in text, "TRACKS" in text) == ((21950, 9000), False, bool(tracks))
 
 
+def with_free_ports(names):
+    nets = [*NETS, *(f"n{name} ( PIN {name} ) ( b{k} Y )" for k, name in enumerate(names))]
+    cells = [*CELLS, *(f"b{k} INV" for k in range(len(names)))]
+    return library.def_text(cells, nets, [f"{name} + NET n{name}" for name in names])
+
+
+@pytest.mark.parametrize(
+    ("options", "layer", "runs"), [("-hor_layers m3", "m3", 2), ("--pins own.tcl", "m1", 1)], ids=["theirs", "ours"]
+)
+def test_the_placer_is_told_the_constraints_on_ports(openroad, tmp_path, save, options, layer, runs):
+    save("own.tcl", "set_io_pin_constraint -layer m1 -pin_names d*")
+    constraints = [
+        "set_io_pin_constraint -group -order -region right:* -pin_names [get_ports {d[2] d[0] d[1]}]",
+        "exclude_io_pin_region -region right:0-15",
+    ]
+    design = with_free_ports(["d[0]", "d[1]", "d[2]"])
+    status, said = openroad(*constraints, f"{PLACE} {options}", design=design, early="make_tracks")
+    assert (status, len((tmp_path / "calls").read_text().splitlines())) == (0, runs), said
+    after = places(tmp_path / "after.def")
+    assert 15000 <= after["d[2]"][1] < after["d[0]"][1] < after["d[1]"][1]
+    assert min(after[name][0] for name in ("d[0]", "d[1]", "d[2]")) > 21000
+    assert re.findall(r"\+ LAYER (\w+)", (tmp_path / "after.def").read_text()) == [layer] * 3
+
+
+def test_a_constraint_that_we_refuse_is_left_to_the_pin_placer(openroad, tmp_path):
+    grid = "define_pin_shape_pattern -layer m3 -x_step 2 -y_step 2 -region {8 8 14 14} -size {1 1} -pin_keepout 0.1"
+    constraint = "set_io_pin_constraint -region up:* -pin_names p"
+    status, said = openroad(grid, constraint, PLACE, design=with_free_ports(["p"]), early="make_tracks")
+    assert (status, "made again without the constraints" in said) == (0, True), said
+    assert all(8000 <= at <= 14000 for at in places(tmp_path / "after.def")["p"])
+
+
 def test_an_unplaced_port_does_not_lose_its_layer(openroad):
     pins = ["in + NET in + LAYER m3 ( -50 -50 ) ( 50 50 )"]
     status, said = openroad(PLACE, design=library.def_text(CELLS, [*NETS, "in ( PIN in ) ( u0 A )"], pins))
     assert (status, "port in has a shape" in said) == (1, True), said
 
 
-def test_padding_for_all_cells_becomes_ours(openroad):
-    status, said = openroad("set_placement_padding -global -right 2", PLACE, "check_placement")
+def test_padding_by_side_master_and_instance_becomes_ours(openroad):
+    settings = "-instances u7 -left 4", "-masters BUF -left 2 -right 3", "-global -right 1"
+    design = library.def_text(*library.chain(["INV", "INV", "BUF"] * 14))
+    lines = (f"set_placement_padding {each}" for each in settings)
+    status, said = openroad(*lines, f"{PLACE} --density 1", "check_placement", design=design)
     assert (status, "legalizer" in said) == (0, False), said
+
+
+def test_the_routers_layers_and_adjustments_become_ours(openroad, tmp_path):
+    early = "make_tracks; set_routing_layers -signal m1-m2; set_global_routing_layer_adjustment m2 0.6"
+    status, said = openroad("set_global_routing_layer_adjustment * 0.2", f"{PLACE} --report report.json", early=early)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (status, report["layers"], report["track_share"]) == (0, "m1:m2", "0.8,m2=0.4"), said
+
+
+def test_incremental_placement_places_a_new_cell_and_leaves_the_rest(openroad, tmp_path):
+    add = "make_instance new INV; connect_pin [get_nets -of_objects u5/Y] new/A"
+    status, said = openroad(PLACE, "write_def first.def", add, REPLACE, "global_placement -incremental")
+    assert status == 0, said
+    before, after = places(tmp_path / "first.def"), places(tmp_path / "after.def")
+    assert sum(after[name] != before[name] for name in before) <= 4
+    assert math.dist(after["new"], after["u5"]) < 4000
+
+
+def test_the_stock_placement_is_legalized_and_refined(openroad):
+    stock = "global_placement -density 0.7; detailed_placement; optimize_mirroring; ord::report_hpwl"
+    status, said = openroad(stock, "placer_plugin::openroad_refine {tech.lef cells.lef}", "ord::report_hpwl")
+    before, after = map(float, re.findall(r"^[\d.]+$", said, re.MULTILINE))
+    assert (status, after < before, "legalizer runs" in said) == (0, True, False), said
 
 
 def test_padding_that_we_cannot_see_is_left_to_the_legalizer(openroad):

@@ -36,10 +36,15 @@ OPENROAD = r"""
 proc write_def {path} { file copy input.def $path }
 proc place_inst {args} { interp alias {} [dict get $args -name] {} apply {method { return 1 }} }
 foreach name {u0 u1 u2} { proc $name {method} { return 0 } }
-namespace eval ord { proc get_db_block {} { return block } }
-proc block {method} { dict get {getInsts {u0 u1 u2} getBTerms {} getRegions {}} $method }
+namespace eval ord { proc get_db_block {} { return block }; proc get_db_tech {} { return tech } }
+set db {getInsts {u0 u1 u2} getBTerms {} getRegions {} getMinRoutingLayer 2 getMaxRoutingLayer -1}
+proc block {method} { dict get $::db $method }
+proc tech {method {level ""}} { expr {$method eq "getLayers" ? "m1 m2 m3" : "m$level"} }
+proc layer {k method} { dict get [list getName m$k getRoutingLevel $k getLayerAdjustment $::adjusted($k)] $method }
+foreach k {1 2 3} { set adjusted($k) 0.0; interp alias {} m$k {} layer $k }
+namespace eval grt { proc set_capacity_adjustment {share} {} }
+namespace eval dpl { foreach kind {global master inst} { proc set_padding_$kind {args} {} } }
 proc thread_count {} { return 1 }
-proc set_placement_padding {args} {}
 proc placement_cluster {args} {}
 namespace eval rsz {}
 namespace eval sta { proc cmd_scene {} {} }
@@ -117,27 +122,34 @@ def test_what_would_be_lost_stops_the_run_before_anything_is_loaded(
     assert (status, message in said, (tmp_path / "loaded.def").exists()) == (1, True, False)
 
 
-def test_the_hook_takes_the_flows_default_flags_and_rebuffers(hook, tmp_path):
+def test_timing_that_fails_is_left_out_and_a_low_density_is_raised(tclsh, tmp_path):
+    status, said = tclsh("openroad/place.tcl", f"placer_plugin::openroad_place {LEFS} -timing_driven --density 0.001")
+    assert status == 0
+    assert said.index("placing for wirelength alone") < said.rindex("density is raised") < said.index("all 3 instances")
+    assert (tmp_path / "calls").read_text().endswith("--density 0.01\n")
+
+
+@pytest.mark.parametrize(("flag", "settle"), [("", "refine"), ("-incremental", "place")])
+def test_the_hook_takes_the_flows_default_flags_and_rebuffers_twice(hook, flag, settle):
     status, said = hook(
+        'proc placer_plugin::place_cells {scope command lefs args} { puts "ours $command $args" }',
+        "placer_plugin::replace_global_placement tech.lef --loops 5 --no-adapter --model=a.pt --effort low",
         "global_placement -density uniform -pad_left 0 -pad_right 2 -routability_driven -random_seed 5 -timing_driven"
-        " -keep_resize_below_overflow 0.3 -force_center_initial_place -min_phi_coef 0.95 -max_phi_coef 1.050"
+        f" -keep_resize_below_overflow 0.3 -force_center_initial_place -min_phi_coef 0.95 -max_phi_coef 1.050 {flag}",
     )
-    stock = [line.split()[1] for line in said.splitlines() if line.startswith("stock")]
-    assert (status, stock) == (0, ["estimate_parasitics", "repair_design", "rsz::fully_rebuffer"])
-    assert (
-        said.index("placing for wirelength alone")
-        < said.rindex("density is raised")
-        < said.index("all 3 instances")
-        < said.index("stock")
-    )
-    assert (tmp_path / "calls").read_text().endswith("--padding 1 --routability --seed 5 --threads 1 --density 0.02\n")
+    calls = [line.split()[1:] for line in said.splitlines() if line.startswith(("ours", "stock"))]
+    rounds = ["rsz::fully_rebuffer", settle, "estimate_parasitics"] * 2
+    assert (status, [call[0] for call in calls]) == (0, ["place", "estimate_parasitics", "repair_design", *rounds])
+    shared = "--padding 0:2 --density 0.001 --routability --seed 5 -timing_driven"
+    refine = f"refine --no-hold-clock {shared} --effort low --no-assume-buffering".split()
+    assert " ".join(calls[0]).replace(" --keep", "").startswith(f"place {shared} --loops 5")
+    assert calls[-2] == (calls[0] if flag else refine)
 
 
 @pytest.mark.parametrize(
     ("before", "flags", "reason"),
     [
         ("", "-skip_io", "-skip_io"),
-        ("", "-density 0.5 -incremental", "-incremental"),
         ("", "-place_ios", "-place_ios"),
         ("", "-skip_initial_place -density 0.5", "-skip_initial_place"),
         ("", "-timing_driven -virtual_cts", "-virtual_cts"),
@@ -156,6 +168,27 @@ def test_what_we_cannot_honour_goes_back_to_the_stock_placer(hook, tmp_path, bef
     assert not (tmp_path / "calls").exists()
 
 
+@pytest.mark.parametrize(
+    ("state", "flags", "options"),
+    [
+        ("", "", "placed.tcl --padding 0:0 --density 0.7 --no-routability --threads 1\n"),
+        ("", "-incremental", " --keep "),
+        ("dict set db getMaxRoutingLayer 3", "", " --layers m2:m3 --padding"),
+        ("set adjusted(2) 0.65", "", " --track-share 1,m2=0.35 "),
+        ("grt::set_capacity_adjustment 0.3; set adjusted(1) 0.99", "", " --track-share 0.7,m1=0.01 "),
+        (
+            "proc named {name method} { set name }; interp alias {} cell {} named u1; interp alias {} inv {} named INV;"
+            "dpl::set_padding_inst cell 0 0; dpl::set_padding_master inv 3 0; dpl::set_padding_global 0 2",
+            "-pad_right 1",
+            " --padding 0:2 --padding=INV=3:1 --padding=u1=0:1 ",
+        ),
+    ],
+)
+def test_the_sessions_settings_become_options(hook, state, flags, options):
+    _, said = hook(state, f"global_placement {flags}", PLACER_PLUGIN="echo")
+    assert options in said
+
+
 def test_the_hook_reads_the_memories_that_the_flow_made(hook, tmp_path, save):
     (tmp_path / "memories").mkdir()
     made = save("memories/made.lef", library.macro("MADE", 0.6, 2, library.GATE))
@@ -171,7 +204,7 @@ def test_the_librelane_script_runs_the_stock_one_with_our_placer(tclsh, tmp_path
     variables = save("_env.tcl", "set ::env(TECH_LEF) tech.lef\nset ::env(CELL_LEFS) cells.lef\n")
     status, said = tclsh("librelane/step.tcl", _TCL_ENV_IN=str(variables), SCRIPTS_DIR=str(tmp_path))
     assert (status, "all 3 instances" in said, "stock" in said) == (0, True, False)
-    assert (tmp_path / "calls").read_text().endswith("--density 0.5 --padding 1 --no-routability\n")
+    assert (tmp_path / "calls").read_text().endswith("--padding 1:1 --density 0.5 --no-routability\n")
 
 
 def test_a_thread_count_that_was_set_is_passed_on(tclsh, tmp_path):
