@@ -89,7 +89,7 @@ class Problem:
             last = edges.astype(int).clip(max=fine - 1)
             so_far = lines.cumsum(-1)[..., last] - lines[..., last] * (last + 1 - edges)
             capacity = np.moveaxis(np.diff(so_far) * (coarse / fine), -1, axis)
-        return replace(self, capacity=capacity)
+        return replace(self, capacity=capacity.clip(0, 1))
 
     def inflation_of(self, size: Points) -> Floats:
         """From the bodies' sizes, the area of each of the design's cells over its own."""
