@@ -19,8 +19,9 @@ _MOST_MISPLACED = 0.3  # of the cells that have a place. With more it is a globa
 # The toll for moving one more cell, in the mean cell's share of the wirelength; and the weight of the distance that it
 # moves. On a real library, any distance may cost timing. Elsewhere only wire counts.
 _PRICES = {True: (0.2, 1.0), False: (0.6, 0.15)}
-_NEW = 0.2  # a factor on the weight of a new cell, which has no place to be true to
-_DECAP = 0.2  # and on the toll and the weight of a cell without wires
+_LEAST_TOLL = 2.5  # mean cell sides
+_IDLE = 0.6  # a factor on the toll for a cell without wires, such as a decap
+_UNTIED = 0.2  # and on the weight of that, or of a new cell
 
 
 def well_placed(design: Design, placement: Placement, among: Mask) -> Mask:
@@ -85,10 +86,13 @@ def _inserted(design: Design, placement: Placement, waiting: Mask, is_new: Mask,
     """Cells that shun straps go first, between them, and then stay."""
     rules = design.constraints
     xy = placement.xy.copy()
-    toll, per_unit = _PRICES[design.library.is_real]
-    weight = np.where(np.bincount(design.pin_cell, minlength=design.cells), weight, _DECAP)
-    tolls = toll * hpwl(design, placement) / design.cells * weight
-    weight *= np.where(is_new, _NEW, 1) * per_unit
+    share, per_unit = _PRICES[design.library.is_real]
+    side = design.size[~design.fixed].prod(1).mean() ** 0.5
+    is_wired = np.bincount(design.pin_cell, minlength=design.cells) > 0
+    tolls = (
+        max(share * hpwl(design, placement) / design.cells, _LEAST_TOLL * side) * weight * np.where(is_wired, 1, _IDLE)
+    )
+    weight = per_unit * weight * np.where(is_new | ~is_wired, _UNTIED, 1)
     pin_offset = design.turned_pin_offsets(placement) + (design.centres(placement) - xy)[design.pin_cell]
     first, sort = distinct(rules.resource, rules.region)
     seated = ~design.fixed & ~waiting

@@ -65,7 +65,7 @@ def hold(design: Design, start: Placement, firm: Mask) -> Held:
     for cells in (design.macro, firm):
         held = held.with_fixed(well_placed(held, start, cells & single), start)
     if (design.blockage_density != 0).any() or len(design.straps) or len(rules.regions) or _rows_abut(design):
-        held = _with_strays_fixed(held, start, well_placed(held, start, single))
+        held = _with_strays_fixed(held, start, single)
     # A result says nothing new of a block that stays as its file has it.
     as_given = (start.xy == design.given.xy).all(1) & (start.orientation == design.given.orientation)
     return Held(design.with_fixed(rules.block & held.fixed & ~design.fixed & as_given, start), held)
@@ -75,18 +75,18 @@ def _rows_abut(design: Design) -> bool:
     return len(np.unique(design.rows.y)) < len(design.rows)
 
 
-def _with_strays_fixed(design: Design, start: Placement, legal: Mask) -> Design:
+def _with_strays_fixed(design: Design, start: Placement, among: Mask) -> Design:
     """The stages block soft blockages, straps, and a share of each partial blockage, and cut rows at regions."""
-    cells = np.flatnonzero(legal)
+    cells = np.flatnonzero(among & ~design.fixed & ~np.isnan(start.xy[:, 0]))
     boxes = design.boxes(start)[cells]
-    density = design.blockage_density.copy()
-    partial = np.flatnonzero((density > 0) & (density < 1))
-    inside, which = overlaps(boxes, design.blockages[partial])
-    taken = np.bincount(which, areas(boxes[inside]), len(partial)) / areas(design.blockages[partial]).clip(1e-30)
-    density[partial] = np.maximum(density[partial] - taken, 0)
-    design = replace(design, blockage_density=density)
     stand_in = with_clearances(around_straps(design), 0).design
     stray = np.zeros(design.cells, bool)
     stray[cells] = segment_around(free_zones(stand_in, stand_in.obstacles).segments, boxes) == NONE
+    density = design.blockage_density.copy()
+    partial = np.flatnonzero((density > 0) & (density < 1))
+    inside, which = overlaps(boxes, design.blockages[partial])
     stray[cells[inside]] = True
-    return design.with_fixed(stray, start)
+    stray = well_placed(design, start, stray)
+    taken = np.bincount(which, areas(boxes[inside]) * stray[cells[inside]], len(partial))
+    density[partial] = np.maximum(density[partial] - taken / areas(design.blockages[partial]).clip(1e-30), 0)
+    return replace(design, blockage_density=density).with_fixed(stray, start)
