@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from netlist_io import Design, InputError, Placement, files
 from netlist_io.arrays import Names
+from netlist_io.threads import allowing
 from placer_plugin import formats
 from placer_plugin.api.arguments import checked, take, take_clocking
+from placer_plugin.devices.threads import usable
 from placer_plugin.options import FileName, Options, Progress, Reading, silent
 from placer_plugin.pipeline import placing
 from placer_plugin.pipeline.placing import Named
@@ -120,7 +122,8 @@ def _run(
     elif not isinstance(like, str | os.PathLike | Design | None):
         raise InputError(f"the placement to start from is a {type(like).__name__}; pass a path, a Result or a Design")
     chosen = checked(Options(like=like, **options))
-    judged = placing.place(design, reading, clocking, chosen, progress, before_placing, refining=refining)
+    with allowing(usable(chosen.threads)):
+        judged = placing.place(design, reading, clocking, chosen, progress, before_placing, refining=refining)
     return Result(judged.design, judged.placement, judged.report, chosen.fill, judged.timing)
 
 

@@ -50,7 +50,7 @@ def _read_files(paths: list[Path], reading: Reading, result: Path | None) -> Des
         if reading.fpga:
             return fpga.read_verilog(paths, Path(reading.fpga), reading.top, pins)
         if not reading.floorplan and result and files.kind_of(result) == ".def":
-            return lefdef.read_verilog(paths, lefs, result, reading.top, *shape, floorplan_is_result=True)
+            return lefdef.read_verilog(paths, lefs, result, reading.top, *shape, floorplan_is_result=True, pins=pins)
         floorplan = Path(reading.floorplan) if reading.floorplan else None
         return lefdef.read_verilog(paths, lefs, floorplan, reading.top, *shape, pins=pins)
     if len(paths) != 1:

@@ -135,7 +135,9 @@ class Incremental:
             moves = max(round(default_moves(design) * EFFORTS[self.options.effort].moves * effort), 1)
             progress = partial(self.progress, "refine")
             reweigh = weights.reweigh if weights else None
-            how = Annealing(moves, self.options.seed, device, inflation, warmth, progress, reweigh)
+            how = Annealing(
+                moves, self.options.seed, device, inflation, warmth=warmth, progress=progress, reweigh=reweigh
+            )
             return refine(design, legal, how)
 
         with self.stopwatch.timing("refine"):

@@ -16,7 +16,6 @@ from netlist_io.notices import notify
 from placer_plugin import formats
 from placer_plugin.backends import backend_for
 from placer_plugin.options import (
-    EFFORTS,
     LEAST_UTILIZATION,
     ROUTABLE_DENSITY,
     UNLEGALIZED,
@@ -33,6 +32,7 @@ from placer_plugin.pipeline.blocks import with_blocks_placed
 from placer_plugin.pipeline.improving import improved
 from placer_plugin.pipeline.incremental import Incremental
 from placer_plugin.pipeline.starting import Beginning, Course, beginning
+from placer_plugin.pipeline.starts import starts_for
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.prepare.preparation import Prepared
 from placer_plugin.prepare.revision import among_neighbours
@@ -58,7 +58,7 @@ class Ready(NamedTuple):
 
 class _Outcome(NamedTuple):
     placement: Placement
-    device: Device | None = None  # None if torch was not needed
+    device: Device | None = None  # None if no stage needed one
     run: GlobalPlacement | None = None
     adapter: Path | None = None
 
@@ -171,7 +171,7 @@ def _placed(begun: Beginning, ready: Ready, timer: Timer | None, stopwatch: Stop
         "effort": options.effort,
         "seed": int(options.seed),
         "adapter": outcome.adapter and str(outcome.adapter),
-        "device": str(outcome.device.torch) if outcome.device else "cpu",
+        "device": outcome.device.name if outcome.device else "cpu",
         "device_note": outcome.device and outcome.device.note,
         "utilization": backend_for(design).utilization() if is_held.any() else utilization,
         "density": options.density,
@@ -202,7 +202,7 @@ def _through_loop(
         from placer_plugin.pipeline.models import model_for
         from placer_plugin.pipeline.stages import Pipeline
 
-        cells = int((~prepared.design.fixed).sum()) * EFFORTS[options.effort].starts
+        cells = int((~prepared.design.fixed).sum()) * starts_for(prepared.design, options.effort)
         device = choose_device(options.device, options.threads, cells)
 
     def run_stages(device: Device) -> _Outcome:
