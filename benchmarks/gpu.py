@@ -41,7 +41,7 @@ def _against_the_cpu(designs: list[Path], device: Device, folder: Path) -> None:
     print_header("design", *_STAGES, "file to file, s", "the CPU's", "HPWL over its", "legal", "same bytes twice")
     ratios = []
     for path in designs:
-        (first, _), (warm, seconds) = (placed(path, str(device.torch)) for _ in range(2))
+        (first, _), (warm, seconds) = (placed(path, device.name) for _ in range(2))
         _, (cpu, cpu_seconds) = (placed(path, "cpu") for _ in range(2))  # The first of each may have to compile.
         times = *(warm.report["seconds"][stage] for stage in _STAGES), seconds, cpu_seconds
         ratios.append(warm.report["hpwl"] / cpu.report["hpwl"])
@@ -58,7 +58,7 @@ def _start_up(design: Path, device: Device, folder: Path) -> None:
         "place",
         design,
         "--device",
-        device.torch,
+        device.name,
         "--out",
         folder / "a.pl",
     ]
@@ -75,7 +75,8 @@ def _bandwidth(design: Path, device: Device) -> None:
 
     def noting(kernel: Any, *arguments: Any) -> Launch:
         arguments = device.put(arguments)
-        arrays[kernel.__name__] |= {a.data_ptr(): a.nbytes for a in arguments if isinstance(a, torch.Tensor)}
+        tensors = (torch.as_tensor(each) for each in arguments if isinstance(each, torch.Tensor | np.ndarray))
+        arrays[kernel.__name__] |= {a.data_ptr(): a.nbytes for a in tensors}
         launches[kernel.__name__].append(bind(kernel, *arguments))
         return launches[kernel.__name__][-1]
 
@@ -94,7 +95,7 @@ def _bandwidth(design: Path, device: Device) -> None:
     click.echo()
     print_header("kernel", "ms in a step", "GB/s")
     with device.in_use(), mock.patch.object(device, "bind", noting):
-        network = load_model().to(device.torch)
+        network = load_model()
         example = Example.of(placer_plugin.read(design), Options())
         Rollouts(example, 0, device).run(network, 10, 0, "global")
         for name, own in launches.items():
@@ -103,8 +104,8 @@ def _bandwidth(design: Path, device: Device) -> None:
 
 
 def _scale(cells: int, device: Device) -> None:
-    report = placer_plugin.place(generate_asic(AsicSpec(cells)), device=str(device.torch)).report
-    memory = torch.cuda.max_memory_reserved(device.torch) / 2**30 if device.is_gpu else 0
+    report = placer_plugin.place(generate_asic(AsicSpec(cells)), device=device.name).report
+    memory = torch.cuda.max_memory_reserved(device.name) / 2**30 if device.is_gpu else 0
     network = report["seconds"]["network"]
     total = sum(report["seconds"].values())
     click.echo(f"\n{cells:,} cells: the network in {network:.2f} s, all in {total:.1f} s, {memory:.2f} GiB of the GPU.")
@@ -112,7 +113,7 @@ def _scale(cells: int, device: Device) -> None:
 
 def _adapt(device: Device, folder: Path) -> None:
     placer_plugin.generate(folder / "family", count=3, cells=3000)
-    how: dict[str, Any] = {"device": str(device.torch), "generations": 2, "minutes": 1}
+    how: dict[str, Any] = {"device": device.name, "generations": 2, "minutes": 1}
     facts = placer_plugin.adapt(folder / "family", folder / "a.safetensors", **how)
     click.echo(f"`adapt` trained {facts['generations']} generations in {facts['training_seconds']:.1f} s.")
 
@@ -126,7 +127,7 @@ def main(designs: list[Path], name: str, cells: int) -> None:
         device = choose_device(name, None)
     except placer_plugin.InputError as error:
         raise click.ClickException(str(error)) from error
-    card = torch.cuda.get_device_name(device.torch) if device.is_gpu else "No GPU"
+    card = torch.cuda.get_device_name(device.name) if device.is_gpu else "No GPU"
     click.echo(f"{card}, and {device.threads} CPU threads.\n")
     with tempfile.TemporaryDirectory() as folder:
         _against_the_cpu(designs, device, Path(folder))

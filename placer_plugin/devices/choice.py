@@ -13,7 +13,7 @@ from placer_plugin.devices.threads import usable
 
 # A GPU is faster from so many cells, times the square root of the CPU's threads.
 _CELLS_FOR_A_STARTED_GPU = 4_000
-_CELLS_TO_START_A_GPU = 15_000
+_CELLS_TO_START_A_GPU = 55_000  # Importing torch and starting CUDA take about five seconds.
 _NO_DEVICE = 100  # the driver's code, also if CUDA_VISIBLE_DEVICES hides them all
 
 

@@ -13,7 +13,7 @@ import pytest
 import placer_plugin
 from netlist_io import Regions, bookshelf, fpga
 from netlist_io.design import HOLD
-from placer_plugin.forces import density, descent, dynamic_features, pairs, scalars, wirelength
+from placer_plugin.forces import density, descent, dynamic_features, pairs, scalars, trees, wirelength
 from placer_plugin.generators import AsicSpec, FpgaSpec, generate_asic, generate_fpga
 from placer_plugin.network import messages
 from placer_plugin.network.weights import load_model
@@ -25,7 +25,7 @@ from tests.library import chain, def_text
 
 KERNELS = {
     name
-    for module in (density, descent, scalars, dynamic_features, wirelength, pairs, messages, tiles, slice_moves)
+    for module in (density, descent, scalars, dynamic_features, wirelength, pairs, trees, messages, tiles, slice_moves)
     for name, value in vars(module).items()
     if hasattr(value, "py_func")
 }
