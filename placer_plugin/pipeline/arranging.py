@@ -68,14 +68,15 @@ def arrange(prepared: Prepared, options: Options, timer: Timer | None, *, in_arr
 
     is_block = design.constraints.block & ~design.fixed
     blocks = np.flatnonzero(is_block)
-    first = place(design, "low" if in_arrays else "default")
+    sparse = _utilization(design, design.size[blocks]) < _SPARSE
+    # A hurried run throws blocks outwards, which does no harm if they are to go to the edges.
+    first = place(design, "low" if options.effort == "low" or (in_arrays and not sparse) else "default")
     if in_arrays and len(blocks) <= _MOST_BLOCKS:
         centres = design.centres(first)
         leader = leaders(design, is_block)
         small = clustered(_with_timing(design, first, timer), centres, _CLUSTERS, is_block, leader)
         start = small.gather(centres)
         start.xy[small.loose_pins] = first.xy[design.loose_pins]
-        sparse = _utilization(design, design.size[blocks]) < _SPARSE
         aisles = sparse and bool((leader != NONE).any())
         styles = (AT_EDGES, AROUND_LOGIC) if sparse else (AT_EDGES,)
         for size, share in _sizes(prepared, design, blocks, aisles):

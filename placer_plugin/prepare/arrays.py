@@ -42,7 +42,7 @@ class Style(NamedTuple):
 
 
 AT_EDGES = Style(3, 0)
-AROUND_LOGIC = Style(0, 2.5)
+AROUND_LOGIC = Style(0, 3)
 
 
 class Arrays:
