@@ -18,7 +18,8 @@ class Wave(NamedTuple):
 
 
 # A large macro may jump far when legalized, and cells need time to get off it. Small ones gain from staying loose.
-_WAVES = Wave(0.008, 0.3, 0.5), Wave(0, 0.16, 0.68)
+_WAVES = Wave(0.008, 0.3, 0.5), Wave(0, 0.12, 0.75)
+LAST_PINNING = _WAVES[-1].progress
 
 
 class MacroWaves:
