@@ -35,12 +35,11 @@ class Pad(NamedTuple):
 
 @dataclass(frozen=True)
 class Effort:
-    starts: int  # global placements, of which the shortest is kept; at most the 8 orientations
-    depth: float  # a factor on each one's loops
+    depth: float  # a factor on the loops of each start
     moves: float  # a factor on the refinement's tries
 
 
-EFFORTS = {"low": Effort(1, 0.4, 0.2), "default": Effort(1, 1, 1), "high": Effort(6, 1, 6)}
+EFFORTS = {"low": Effort(0.4, 0.2), "default": Effort(1, 1), "high": Effort(1, 6)}
 
 
 def silent(stage: str, share: float) -> None:

@@ -18,8 +18,11 @@ from netlist_io.sites import sites_needed
 _LARGEST_NET = 100  # pins; one cell hardly changes a larger net's box
 _MOST_EVICTED = 3  # by one cell
 # How far from its home a cell looks for others to evict:
-_EVICTION_LEVELS = 8
-_EVICTION_SEATS = 16
+_EVICTION_LEVELS = 6
+_EVICTION_SEATS = 12
+_MOST_PUSHED = np.int64(16)  # each way, unless a cell finds no room like that
+_NEAR = 4  # tolls
+_LANDINGS = 16
 
 
 class Wishes(NamedTuple):
@@ -40,7 +43,6 @@ class _Seats(NamedTuple):
     y: Floats
     height: Floats
     pitch: Floats
-    spare: Integers  # sites
     level_y: Floats  # the distinct y values
     level_start: Indices  # the first segment at each
     first: Indices  # (segments + 1,) the seat of the left wall
@@ -48,6 +50,7 @@ class _Seats(NamedTuple):
     cell: Integers
     left: Integers  # in sites from the segment's start
     right: Integers
+    free: Integers  # the sites to its left that no cell takes
 
 
 class _Wiring(NamedTuple):
@@ -76,6 +79,7 @@ class _Work(NamedTuple):
     # Room for two pulls: on a cell, and on one that it might evict.
     intervals: Floats
     homes: Floats
+    landings: Points  # where the latest cells found room without evicting
 
 
 class _Way(NamedTuple):
@@ -207,25 +211,38 @@ def _squeeze(
 
 @routine
 def _along_segment(
-    seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, rise: float, best: _Way
+    seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, rise: float, reach: int, best: _Way
 ) -> _Way:
-    origin = seats.x[segment]
-    pitch = seats.pitch[segment]
+    """It skips the seats that have too few free sites within `reach` of them."""
+    origin, pitch = seats.x[segment], seats.pitch[segment]
+    first, last = seats.first[segment], seats.last[segment]
     x = pull.home[0]
-    nearest = _rank(seats.left, seats.first[segment] + 1, seats.last[segment], (x - origin) / pitch)
-    for seat in range(nearest, seats.last[segment] + 1):
-        if rise + _cost(pull, 0, max(origin + (seats.right[seat - 1] - width) * pitch, x)) >= best.cost:
-            break
-        best = _squeeze(seats, wishes, pull, width, segment, seat, 0, rise, best)
-    for seat in range(nearest - 1, seats.first[segment], -1):
-        if rise + _cost(pull, 0, min(origin + seats.left[seat] * pitch, x)) >= best.cost:
-            break
-        best = _squeeze(seats, wishes, pull, width, segment, seat, 0, rise, best)
+    nearest = _rank(seats.left, first + 1, last, (x - origin) / pitch)
+    for step in (1, -1):
+        seat = nearest + min(step, 0)
+        while first < seat <= last:
+            edge = (
+                max(origin + (seats.right[seat - 1] - width) * pitch, x)
+                if step > 0
+                else min(origin + seats.left[seat] * pitch, x)
+            )
+            if rise + _cost(pull, 0, edge) >= best.cost:
+                break
+            low, high = seats.free[max(seat - 1 - reach, first)], seats.free[min(seat + reach, last)]
+            if high - low >= width:
+                best = _squeeze(seats, wishes, pull, width, segment, seat, 0, rise, best)
+                seat += step
+            elif step > 0 and seats.free[last] - low >= width:
+                seat = _rank(seats.free, seat, last, low + width - 1) - reach
+            elif step < 0 and high >= width:
+                seat = _rank(seats.free, first, seat, high - width) + reach
+            else:
+                break
     return best
 
 
 @routine
-def _without_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, bound: float) -> _Way:
+def _without_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, bound: float, reach: int) -> _Way:
     """The best way that costs less than the `bound`. If there is none, its segment is NONE."""
     best = _Way(bound, NONE, 0, 0, 0)
     x, y = pull.home[0], pull.home[1]
@@ -248,10 +265,25 @@ def _without_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pul
                 if rise + _cost(pull, 0, min(max(x, seats.x[segment]), far_end)) >= best.cost:
                     break
                 width = _width(seats, wiring, wishes, pull.cell, segment)
-                if 0 < width <= seats.spare[segment]:
-                    best = _along_segment(seats, wishes, pull, width, segment, rise, best)
+                if 0 < width <= seats.free[seats.last[segment]]:
+                    best = _along_segment(seats, wishes, pull, width, segment, rise, reach, best)
                 segment += way
     return best
+
+
+@routine
+def _cost_elsewhere(seats: _Seats, wiring: _Wiring, wishes: Wishes, work: _Work, cell: int, bound: float) -> float:
+    """Of inserting a cell without evicting, or no less than the `bound`.
+
+    In packed rows the search is long, so it is made only for a cell that could reach a recent landing cheaply enough.
+    """
+    pull = _pull_on(cell, wiring, wishes, work.intervals[1], work.homes[1])
+    near = _NEAR * wishes.toll[cell]
+    guess = np.inf if bound > near else 0.0
+    for k in range(len(work.landings) if guess else 0):
+        guess = min(guess, _cost(pull, 0, work.landings[k, 0]) + _cost(pull, 1, work.landings[k, 1]))
+    way = _without_evicting(seats, wiring, wishes, pull, bound if guess < bound else near, _MOST_PUSHED)
+    return max(guess, bound) if way.segment == NONE else way.cost
 
 
 @routine
@@ -292,7 +324,7 @@ def _evicting_from(
     best: _Way,
 ) -> _Way:
     """The better of `best` and the ways that evict the cell in a seat, and perhaps the next ones."""
-    spare = seats.spare[segment]
+    spare = seats.free[seats.last[segment]]
     for last in range(seat, min(seat + _MOST_EVICTED, seats.last[segment])):
         cell = seats.cell[last]
         due += wishes.toll[cell]
@@ -305,11 +337,9 @@ def _evicting_from(
             way = _squeeze(seats, wishes, pull, width, segment, seat, last + 1 - seat, due + least, best)
         if way.cost < best.cost or least == 0:
             rest = way.cost - least if way.cost < best.cost else due
-            own = _pull_on(cell, wiring, wishes, work.intervals[1], work.homes[1])
-            way_out = _without_evicting(seats, wiring, wishes, own, best.cost - rest)
-            work.least[cell] = way_out.cost
-            if way.cost < best.cost and way_out.segment != NONE:
-                best = _Way(rest + way_out.cost, segment, seat, way.site, way.evicted)
+            work.least[cell] = _cost_elsewhere(seats, wiring, wishes, work, cell, best.cost - rest)
+            if way.cost < best.cost and work.least[cell] < best.cost - rest:
+                best = _Way(rest + work.least[cell], segment, seat, way.site, way.evicted)
         if seats.left[last + 1] - seats.right[seat - 1] >= width:
             break
         due += work.least[cell]
@@ -317,12 +347,16 @@ def _evicting_from(
 
 
 @routine
+def _count_free(seats: _Seats, segment: int) -> None:
+    seats.free[seats.first[segment]] = 0
+    for seat in range(seats.first[segment] + 1, seats.last[segment] + 1):
+        seats.free[seat] = seats.free[seat - 1] + seats.left[seat] - seats.right[seat - 1]
+
+
+@routine
 def _take(seats: _Seats, wishes: Wishes, cell: int, width: int, way: _Way) -> None:
     segment = way.segment
     after = way.seat + way.evicted
-    for seat in range(way.seat, after):
-        seats.spare[segment] += seats.right[seat] - seats.left[seat]
-    seats.spare[segment] -= width
     jump = 1 - way.evicted
     for k in range(seats.last[segment] + 1 - after):
         seat = seats.last[segment] - k if jump > 0 else after + k
@@ -344,16 +378,27 @@ def _take(seats: _Seats, wishes: Wishes, cell: int, width: int, way: _Way) -> No
             site = edge if step > 0 else edge - sites
             if (site - seats.left[seat]) * step <= 0:
                 break
+    _count_free(seats, segment)
 
 
 @worker_kernel
 def _insert(seats: _Seats, wiring: _Wiring, wishes: Wishes, work: _Work, stack: Indices, count: int) -> bool:
     """From the top of the `stack`, which has room for all cells. A cell that was inserted is not evicted."""
+    for segment in range(len(seats.last)):
+        _count_free(seats, segment)
+    turn = 0
     while count:
         count -= 1
         cell = np.int64(stack[count])
         pull = _pull_on(cell, wiring, wishes, work.intervals[0], work.homes[0])
-        way = _by_evicting(seats, wiring, wishes, pull, work, _without_evicting(seats, wiring, wishes, pull, np.inf))
+        way = _without_evicting(seats, wiring, wishes, pull, np.inf, _MOST_PUSHED)
+        if way.segment == NONE:
+            way = _without_evicting(seats, wiring, wishes, pull, np.inf, len(seats.cell))
+        if way.segment != NONE:
+            turn = (turn + 1) % _LANDINGS
+            work.landings[turn, 0] = seats.x[way.segment] + way.site * seats.pitch[way.segment]
+            work.landings[turn, 1] = seats.y[way.segment]
+        way = _by_evicting(seats, wiring, wishes, pull, work, way)
         if way.segment == NONE:
             return False
         for seat in range(way.seat, way.seat + way.evicted):
@@ -380,10 +425,11 @@ def _seats(free: Rows, xy: Points, width: Floats, seated: Indices, home: Indices
     cell[first[:-1]] = cell[last] = NONE
     lefts[first[:-1]] = rights[first[:-1]] = 0
     lefts[last] = rights[last] = free.sites
-    spare = free.sites - np.bincount(home, sites, len(free)).astype(np.int64)
     level_y, counts = np.unique(free.y, return_counts=True)
     levels = level_y, starts(counts).astype(np.int64)
-    return _Seats(free.x, free.y, free.height, free.pitch, spare, *levels, first, last, cell, lefts, rights)
+    return _Seats(
+        free.x, free.y, free.height, free.pitch, *levels, first, last, cell, lefts, rights, np.empty_like(cell)
+    )
 
 
 def _wiring(design: Design, pin_offset: Points) -> _Wiring:
@@ -402,5 +448,10 @@ def insert(
     """
     wiring = _wiring(design, pin_offset)
     seats = _seats(free, wishes.xy, design.size[:, 0], seated, home, waiting)
-    work = _Work(np.zeros(design.cells), np.empty((2, np.diff(wiring.cell_start).max() + 1, 5)), np.empty((2, 4)))
+    work = _Work(
+        np.zeros(design.cells),
+        np.empty((2, np.diff(wiring.cell_start).max() + 1, 5)),
+        np.empty((2, 4)),
+        np.full((_LANDINGS, 2), design.core[:2]),
+    )
     return _insert(seats, wiring, wishes, work, np.append(waiting[::-1], seated), len(waiting))
