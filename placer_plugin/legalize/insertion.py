@@ -12,7 +12,7 @@ import numpy as np
 from netlist_io.arrays import Floats, Indices, Integers, Mask, Points
 from netlist_io.design import NONE, TOLERANCE, Design, Rows
 from netlist_io.geometry import grouped, ragged_range, starts
-from netlist_io.jit import routine, worker_kernel
+from netlist_io.jit import body, routine, worker_kernel
 from netlist_io.sites import sites_needed
 
 _LARGEST_NET = 100  # pins; one cell hardly changes a larger net's box
@@ -20,8 +20,8 @@ _MOST_EVICTED = 3  # by one cell
 # How far from its home a cell looks for others to evict:
 _EVICTION_LEVELS = 6
 _EVICTION_SEATS = 12
-_MOST_PUSHED = np.int64(16)  # each way, unless a cell finds no room like that
-_NEAR = 4  # tolls
+_MOST_PUSHED = np.int64(12)  # each way, unless a cell finds no room like that
+_NEAR = 2  # tolls
 _LANDINGS = 16
 
 
@@ -90,7 +90,7 @@ class _Way(NamedTuple):
     evicted: int  # so many cells, from that seat on
 
 
-@routine
+@body
 def _wire(pull: _Pull, axis: int, at: float) -> float:
     total = 0.0
     for k in range(pull.count):
@@ -98,7 +98,7 @@ def _wire(pull: _Pull, axis: int, at: float) -> float:
     return total
 
 
-@routine
+@body
 def _cost(pull: _Pull, axis: int, at: float) -> float:
     """It grows with the distance from home, as shorter wires earn nothing."""
     return pull.weight * abs(at - pull.home[axis]) + max(_wire(pull, axis, at) - pull.home[2 + axis], 0.0)
@@ -131,7 +131,7 @@ def _pull_on(cell: int, wiring: _Wiring, wishes: Wishes, intervals: Floats, home
     return pull
 
 
-@routine
+@body
 def _rank(values: Floats, low: int, high: int, value: float) -> int:
     """The first index from `low` on whose value is greater, or `high`."""
     while low < high:
@@ -140,13 +140,13 @@ def _rank(values: Floats, low: int, high: int, value: float) -> int:
     return low
 
 
-@routine
+@body
 def _outwards(middle: int, k: int) -> int:
     """From k = 1 on: the middle, and then each side in turn."""
     return middle + k // 2 * (1 - k % 2 * 2)
 
 
-@routine
+@body
 def _width(seats: _Seats, wiring: _Wiring, wishes: Wishes, cell: int, segment: int) -> int:
     """In sites; 0 if the cell may not lie there."""
     fits = (
@@ -157,7 +157,7 @@ def _width(seats: _Seats, wiring: _Wiring, wishes: Wishes, cell: int, segment: i
     return max(int(np.ceil((wiring.size[cell, 0] - TOLERANCE / 2) / seats.pitch[segment])), 1)
 
 
-@routine
+@body
 def _push_cost(seats: _Seats, wishes: Wishes, segment: int, seat: int, way: int, sites: int, bound: float) -> float:
     """Of pushing the cell in a seat so many sites to the left (-1) or right (1). It stops counting at the `bound`."""
     cost = 0.0
@@ -209,7 +209,7 @@ def _squeeze(
     return best
 
 
-@routine
+@body
 def _along_segment(
     seats: _Seats, wishes: Wishes, pull: _Pull, width: int, segment: int, rise: float, reach: int, best: _Way
 ) -> _Way:
@@ -310,7 +310,7 @@ def _by_evicting(seats: _Seats, wiring: _Wiring, wishes: Wishes, pull: _Pull, wo
     return best
 
 
-@routine
+@body
 def _evicting_from(
     seats: _Seats,
     wiring: _Wiring,
@@ -324,7 +324,8 @@ def _evicting_from(
     best: _Way,
 ) -> _Way:
     """The better of `best` and the ways that evict the cell in a seat, and perhaps the next ones."""
-    spare = seats.free[seats.last[segment]]
+    spare = seats.free[min(seat + _MOST_PUSHED, seats.last[segment])]
+    spare -= seats.free[max(seat - _MOST_PUSHED, seats.first[segment])]
     for last in range(seat, min(seat + _MOST_EVICTED, seats.last[segment])):
         cell = seats.cell[last]
         due += wishes.toll[cell]

@@ -26,11 +26,12 @@ class _Way(NamedTuple):
     warmth: float  # factors on the temperature and the tries
     moves: float
     drain: float = 1.0  # a factor on the area of hot cells, which thins hot spots out
+    trees: float = 0.0  # how far wire is measured along Steiner trees, which is what a router sees
     holds_hot: bool = False
 
 
-_REFINING = _Way(1, 1, 1.05), _Way(0.5, 1, 1.2), _Way(0.15, 0.5, holds_hot=True)
-_FOLLOWING = _Way(0.3, 0.5, 1.05), _Way(0, 0.05, 1.05), _Way(0, 0.002, holds_hot=True)
+_REFINING = _Way(0.8, 1, 1.05, 0.45), _Way(0.5, 1, 1.05, 0.9), _Way(0.15, 0.5, holds_hot=True)
+_FOLLOWING = _Way(0.3, 0.5, 1.05, 0.45), _Way(0, 0.05, 1.05, 0.45), _Way(0, 0.002, holds_hot=True)
 
 
 def improved(stages: Incremental, legal: Placement, still: Mask, design: Design, *, closely: bool) -> Placement:
@@ -39,17 +40,19 @@ def improved(stages: Incremental, legal: Placement, still: Mask, design: Design,
     if (stages.design.fixed | stages.design.macro | still).all():
         return before
     limits = _costs(design, before, stages)
-    crowding = _Crowding(stages.design, legal, stages.options.density or 1, bool(stages.options.routability))
+    routability = bool(stages.options.routability)
+    crowding = _Crowding(stages.design, legal, stages.options.density or 1, routability)
     worse: Sequence[str] = []
     for way in _FOLLOWING if closely else _REFINING:
         held = still | (crowding.hot & way.holds_hot)
-        after = stages.restored(stages.annealed(legal, held, crowding.inflation(way.drain), way.warmth, way.moves))
+        how = {"inflation": crowding.inflation(way.drain), "warmth": way.warmth}
+        after = stages.restored(stages.annealed(legal, held, effort=way.moves, trees=way.trees * routability, **how))
         if closely and _median_move(design, before, after) > _CLOSE:
             continue
         if not (worse := [name for name, cost in _costs(design, after, stages).items() if cost > limits[name]]):
             return after
     if not closely:
-        notify(f"{design.name}: it is not refined, as every try made its {' and '.join(worse)} worse.")
+        notify(f"{design.name}: it is not refined, as every try made something worse: {', '.join(worse)}.")
     return before
 
 
@@ -62,7 +65,7 @@ def _costs(design: Design, placement: Placement, stages: Incremental) -> dict[st
             "legality": len(verdict.violations(design, placement)),
         }
         if stages.options.routability and (routes := verdict.routes_of(design, placement)):
-            costs["routing overflow"] = routes.overflow
+            costs |= {"routed length": routes.length, "routing overflow": routes.overflow}
         if timing := verdict.timing_of(design, placement, stages.timer):
             costs |= {"WNS": -timing.wns, "TNS": -timing.tns}
     return costs

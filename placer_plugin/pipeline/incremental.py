@@ -1,12 +1,9 @@
-"""The stages of a run that stays with a placement: give new cells a place, legalize, and perhaps anneal.
-
-Torch is imported only to anneal, or to place a whole new piece of logic.
-"""
+"""The stages of a run that stays with a placement: give new cells a place, legalize, and perhaps anneal."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +18,7 @@ from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.prepare.preparation import Prepared
 from placer_plugin.prepare.revision import among_neighbours, far_from_placed
 from placer_plugin.prepare.rigid import merge_groups
+from placer_plugin.routing.relief import Relief
 
 if TYPE_CHECKING:
     from placer_plugin.devices.cpu import Device
@@ -120,25 +118,35 @@ class Incremental:
 
         return self._on_device(int(cells.sum()), run)
 
-    def annealed(
-        self, legal: Placement, still: Mask, inflation: Floats | None = None, warmth: float = 1, effort: float = 1
-    ) -> Placement:
-        """The marked cells and the macros stay."""
+    def annealed(self, legal: Placement, still: Mask, *, effort: float = 1, trees: float = 0, **how: Any) -> Placement:
+        """The marked cells and the macros stay. `how` is fields of `Annealing`.
+
+        A large net's length is taken from its Steiner tree for the share `trees`, and from its box for the rest.
+        """
         design = self.design.with_fixed(still | self.design.macro, legal)
         if design.fixed.all():
             return legal
         weights = self._timing_weights(design)
+        relief = Relief(design)
+        by_trees = trees > 0 and relief.follows_trees
+
+        def reweigh(boxed: Design, placement: Placement) -> Design:
+            boxed = weights.reweigh(boxed, placement) if weights else boxed
+            if not by_trees:
+                return boxed
+            forked = relief.reweigh(boxed, placement)
+            of_boxes = np.pad(boxed.relative_net_weight, (0, forked.nets - boxed.nets))
+            return replace(forked, net_weight=trees * forked.net_weight + (1 - trees) * of_boxes)
 
         def run(device: Device) -> Placement:
             from placer_plugin.refine import Annealing, default_moves, refine
 
             moves = max(round(default_moves(design) * EFFORTS[self.options.effort].moves * effort), 1)
-            progress = partial(self.progress, "refine")
-            reweigh = weights.reweigh if weights else None
-            how = Annealing(
-                moves, self.options.seed, device, inflation, warmth=warmth, progress=progress, reweigh=reweigh
-            )
-            return refine(design, legal, how)
+            settings = how | {
+                "progress": partial(self.progress, "refine"),
+                "reweigh": reweigh if weights or by_trees else None,
+            }
+            return refine(design, legal, Annealing(moves, self.options.seed, device, **settings))
 
         with self.stopwatch.timing("refine"):
             placement = self._on_device(int((~design.fixed).sum()), run)

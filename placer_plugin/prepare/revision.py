@@ -56,9 +56,11 @@ def _without_heaps(design: Design, placement: Placement) -> Placement:
         return placement
     cells = np.flatnonzero(~design.fixed & ~np.isnan(placement.xy[:, 0]))
     corners, corner, count = np.unique(placement.xy[cells] @ [1, 1j], return_inverse=True, return_counts=True)
-    heap = count >= _HEAP
-    if (at_origin := (corners == 0)[corner]).any():
-        heap[corners == 0] = not well_placed(design, placement, ~design.fixed)[cells[at_origin]].all()
+    heap = count >= np.where(corners == 0, 2, _HEAP)
+    if len(lone := cells[((corners == 0) & ~heap)[corner]]):
+        boxes = design.boxes(placement)[cells]
+        near = np.isin(np.arange(design.cells), cells[((boxes[:, :2] < design.size[lone]) & (boxes[:, 2:] > 0)).all(1)])
+        heap[corners == 0] = ~well_placed(design, placement, near)[lone]
     xy = placement.xy.copy()
     xy[cells[heap[corner]]] = np.nan
     return Placement(xy, placement.orientation)

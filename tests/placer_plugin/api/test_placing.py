@@ -158,3 +158,9 @@ def test_high_effort_keeps_the_best_start_and_outlasts_one_that_fails(mixed, mon
     monkeypatch.setattr(RowLegalizer, "legalize", legalize)
     assert placer_plugin.place(mixed, effort="high", stage="legal").report["hpwl"] == pytest.approx(min(lengths))
     assert len(set(lengths)) == len(lengths) > 2
+
+
+def test_a_result_shows_as_one_line_and_the_package_lists_its_functions(mixed):
+    assert repr(placer_plugin.refine(mixed)).startswith("<Result of generated3: HPWL ")
+    assert all(callable(getattr(placer_plugin, name)) for name in dir(placer_plugin))
+    assert "refine" in dir(placer_plugin)

@@ -54,3 +54,13 @@ def test_a_bad_tensor_is_named(mixed, name, spoil, message):
     tensors = tensors_of(mixed)
     with pytest.raises(placer_plugin.InputError, match=message):
         placer_plugin.place_tensors(**tensors | {name: spoil(tensors[name])})
+
+
+def test_numpy_arrays_are_placed_and_a_placement_is_kept_or_followed(mixed):
+    arrays = {name: tensor.numpy() for name, tensor in tensors_of(mixed).items()}
+    start = arrays["xy"].copy()
+    arrays["xy"][5] = float("nan")
+    xy, report = placer_plugin.place_tensors(**arrays, keep=True)
+    assert (type(xy), report["matched"], report["loops"]) == (type(start), 603, 0)
+    assert (xy != start).any(1).sum() <= 2
+    assert placer_plugin.place_tensors(**arrays, like=start).report["matched"] == 604

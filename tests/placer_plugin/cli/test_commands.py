@@ -16,6 +16,7 @@ from netlist_io.notices import notify
 from placer_plugin.cli import run
 from placer_plugin.data import DATA
 from tests.designs import TINY, TINY_HPWL
+from tests.library import chain, def_text
 
 ROOT = Path(__file__).parents[3]
 
@@ -82,6 +83,7 @@ def test_check_exits_1_on_an_illegal_placement(tiny, work, capsys):
         ({}, ["--model", "absent"], "no such file"),
         ({}, ["--device", "cuda:999"], "cannot be used"),
         ({}, ["--device", "gpu"], "cuda:N"),
+        ({}, ["--plot", "-"], "must be a file"),
         ({}, ["--loops", "many"], "--loops"),
     ],
 )
@@ -92,6 +94,28 @@ def test_a_fault_gives_one_line_and_no_file(tiny, work, capsys, change, options,
     assert (out, error.count("\n"), os.listdir(work)) == ("", 1, [])
     assert cause in error
     assert all(aux.with_suffix(f".{kind}").read_text() == text for kind, text in (TINY | change).items())
+
+
+def test_a_def_gives_a_def_unless_other_outputs_are_named(save, lef, work, capsys):
+    design = save("top.def", def_text(*chain(["INV"] * 9)))
+    assert command("place", design, "--lef", *lef) == 0
+    assert os.listdir(work) == ["top.placed.def"]
+    assert command("check", "--lef", *lef, "top.placed.def") == 0
+    capsys.readouterr()
+    assert command("refine", "top.placed.def", "--lef", *lef, "--out", "tcl", "--out", "a.pl", "--report", "-") == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["units"]["length"], report["version"]) == ("um", placer_plugin.__version__)
+    assert {"top.placed.placed.tcl", "a.pl"} <= set(os.listdir(work)) - {"-"}
+    assert command("check", design, "a.pl", "--lef", *lef) == 0
+    assert json.loads(capsys.readouterr().out)["hpwl"] == pytest.approx(report["hpwl"])
+
+
+def test_a_failed_run_replaces_an_earlier_report_but_no_other_file(work):
+    (work / "r.json").write_text('{"legal": true}')
+    (work / "notes").write_text("mine")
+    assert [command("place", "absent.aux", "--report", name) for name in ("r.json", "notes")] == [2, 2]
+    report = json.loads((work / "r.json").read_text())
+    assert (report["legal"], "absent.aux" in report["error"], (work / "notes").read_text()) == (False, True, "mine")
 
 
 def test_one_bad_design_does_not_stop_the_rest(tiny, work):

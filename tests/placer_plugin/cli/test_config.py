@@ -23,12 +23,30 @@ def test_libraries_and_options_come_from_the_file_unless_typed(save, lef, tmp_pa
     assert (report["seed"], report["routability"]) == (4, False)
 
 
+def test_another_file_or_none_is_read_on_request_and_its_use_is_told(save, tmp_path, capsys):
+    save("placer-plugin.toml", "seed = 4")
+    save("other.toml", 'seed = 5\nout = ["a.pl", "b.pl"]')
+    for words, seed, told in [
+        ([], 4, ["placer-plugin.toml set seed."]),
+        (["--config", "other.toml"], 5, ["other.toml set out, seed."]),
+        (["--no-config"], 0, []),
+    ]:
+        assert run(["place", "design.v", "--report", "-", *words]) == 0
+        said = capsys.readouterr()
+        assert (json.loads(said.out)["seed"], [line for line in said.err.splitlines() if "toml" in line]) == (
+            seed,
+            told,
+        )
+    assert (tmp_path / "b.pl").exists()
+
+
 def test_without_libraries_pl_works_and_def_says_what_is_missing(tmp_path, capsys):
     assert run(["place", "design.v", "--out", "def"]) == 2
     assert "--lef" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["design.v"]
     assert run(["place", "design.v", "--out", "pl"]) == 0
     assert run(["check", "design.placed.aux", "design.placed.pl"]) == 0
+    assert run(["check", "design.v", "design.placed.pl"]) == 0
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,10 @@ def test_a_small_change_makes_a_small_move_in_few_steps(tmp_path):
     assert like.report["matched"] == 6003 - 120
     assert median_move(first, like) < 0.015 < median_move(first, fresh)
     assert (like.placement.xy == first.placement.xy)[changed.macro].all()
-    assert like.report["steps"] < first.report["steps"] / 2
+    assert like.report["steps"] == 0
+    restarted = placer_plugin.place(changed, like=first, density=1)
+    assert median_move(first, restarted) < 0.015
+    assert 0 < restarted.report["steps"] < first.report["steps"] / 2
     assert like.report["hpwl"] < 1.03 * first.report["hpwl"]
     with pytest.raises(OutputError, match="would replace"):
         like.write(tmp_path / "first.pl")
@@ -60,6 +63,13 @@ def test_an_fpga_design_is_placed_like_its_result(device, tmp_path):
     first = placer_plugin.place(generate_fpga(FpgaSpec(str(device), cells=3000)))
     first.write(tmp_path / "first.pl")
     assert median_move(first, placer_plugin.place(first.design, like=tmp_path / "first.pl", seed=1)) < 0.05
+
+
+def test_cells_that_only_share_a_name_are_not_counterparts(mixed):
+    names = mixed.cell_names.copy()
+    names[:400] = np.roll(names[:400], 7)
+    found = counterparts(replace(mixed, cell_names=names), mixed)
+    assert (found == np.arange(mixed.cells)).mean() > 0.8
 
 
 def test_another_designs_result_is_refused(mixed, save):
