@@ -18,7 +18,8 @@ class Slack:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self._growth = np.where(problem.design.macro[problem.cells], 1, np.maximum(_SLACK / problem.inflation, 1))
+        exempt = problem.design.macro[problem.cells] | problem.design.constraints.shared_sites
+        self._growth = np.where(exempt, 1, np.maximum(_SLACK / problem.inflation, 1))
         self._grown = False
 
     def __call__(self, now: Snapshot) -> Request | None:

@@ -34,6 +34,7 @@ class Ground(NamedTuple):
     walls: Boxes  # and obstacles. They close the core.
     toll: Floats  # on a grid over the core: the sum of the tolls below and to the left of each point
     contact: float  # the wire that a unit of contact within an array is worth
+    stride: float = 0.0  # Unless it is 0, blocks may also take steps of up to this, and so stand alone.
 
 
 class Layout(NamedTuple):
@@ -195,6 +196,9 @@ def _try_move(
         _set(blocks, boxes, block, x, y, orientation)
     elif move < _SLIDES:
         _slide(blocks, ground, boxes, block, np.random.randint(2))
+    elif ground.stride and move < 0.7:
+        reach = ground.stride * np.random.random() ** 2
+        _set(blocks, boxes, block, x + reach * np.random.uniform(-1, 1), y + reach * np.random.uniform(-1, 1), old)
     else:
         orientation = _any_turn(blocks, block)
         _jump(blocks, ground, boxes, block, orientation)
@@ -274,6 +278,11 @@ def _anneal(
                 _try_move(blocks, ground, nets, layout, block, move, limit)
             elif other != block:
                 _try_swap(blocks, ground, nets, layout, block, other, limit)
+
+
+def summed(toll: Floats, core: Boxes) -> Floats:
+    """`Ground.toll`, from the toll on a unit of area in each bin."""
+    return np.pad(toll.cumsum(0).cumsum(1) * np.prod(core[2:] - core[:2]) / toll.size, ((1, 0), (1, 0)))
 
 
 def packed(blocks: Blocks, ground: Ground, nets: MacroNets, random: np.random.Generator) -> Layout | None:

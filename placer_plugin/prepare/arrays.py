@@ -6,10 +6,8 @@ import numpy as np
 
 from netlist_io.arrays import Boxes, Floats, Indices, Mask, Points
 from netlist_io.design import (
-    FENCE,
     FIRST_SIDEWAYS,
     FLIPPED,
-    GUIDE,
     MIRRORED,
     NONE,
     TOLERANCE,
@@ -17,10 +15,10 @@ from netlist_io.design import (
     Placement,
     composed,
 )
-from netlist_io.geometry import areas, coverage, overlaps, uncovered
-from netlist_io.stacks import stacked
+from netlist_io.geometry import areas, coverage
 from placer_plugin.legalize import packing
 from placer_plugin.legalize.macro_nets import macro_nets
+from placer_plugin.legalize.walls import walls_of
 from placer_plugin.prepare.pockets import ways_in
 
 _GRID = 96  # bins of the toll, each way
@@ -56,7 +54,7 @@ class Arrays:
         self._cells = blocks
         self._random = np.random.default_rng(seed)
         self._layout: packing.Layout | None = None
-        self._walls, hindered_by = _walls(design, blocks, outside)
+        self._walls, hindered_by = walls_of(design, blocks, outside)
         turns = _turns(rules.symmetry[blocks], rules.rotatable[blocks])
         alike = np.column_stack([size.round(6), turns, rules.region[blocks], design.cell_master[blocks]])
         self._blocks = packing.Blocks(
@@ -115,7 +113,7 @@ class Arrays:
         toll += self.style.cover * pull * side / area.mean() * cells / max(cells.max(), TOLERANCE)
         ways = ways_in(placement.xy[design.pin_cell[design.cell_master[design.pin_cell] == NONE]], design.core, pitch)
         toll += _PIN_TOLL * coverage(ways, design.core, bins, 1 / (ways[:, 2:] - ways[:, :2]).min(1))
-        return np.pad(toll.cumsum(0).cumsum(1) * pitch.prod(), ((1, 0), (1, 0)))
+        return packing.summed(toll, design.core)
 
 
 def _turns(symmetry: Mask, rotatable: Mask) -> Mask:
@@ -126,30 +124,6 @@ def _turns(symmetry: Mask, rotatable: Mask) -> Mask:
         for allowed, change in ((symmetry[:, 0], MIRRORED), (symmetry[:, 1], FLIPPED), (rotatable, FIRST_SIDEWAYS)):
             turns[:, composed(np.arange(8), np.full(8, change))] |= turns & allowed[:, None]
     return turns
-
-
-def _walls(design: Design, blocks: Indices, outside: Boxes) -> tuple[Boxes, Mask]:
-    """The core's four sides and all that is in some block's way; and whose way they are in."""
-    core = design.core
-    regions = design.constraints.regions
-    home = design.constraints.region[blocks]
-    sides = np.tile(core, (4, 1))
-    sides[range(4), [2, 3, 0, 1]] = core
-    sides[range(4), range(4)] += np.array([-1, -1, 1, 1]) * (core[2:] - core[:2]).max()
-    everyone = np.ones(len(blocks), bool)
-    kinds = [(stacked(np.vstack([design.obstacles, outside])), everyone)]
-    for region in range(len(regions)):
-        if regions.kind[region] != GUIDE:
-            kinds.append((stacked(uncovered(core, regions.boxes_of(region))), home == region))
-        if regions.kind[region] == FENCE:
-            kinds.append((regions.boxes_of(region), home != region))
-    inside = [(boxes[np.unique(overlaps(core[None], boxes)[1])], hinders) for boxes, hinders in kinds if hinders.any()]
-    kinds = [
-        (sides, everyone),
-        *((boxes.clip(np.tile(core[:2], 2), np.tile(core[2:], 2)), who) for boxes, who in inside),
-    ]
-    walls = np.vstack([boxes for boxes, _ in kinds])
-    return walls, np.hstack([np.repeat(hinders[:, None], len(boxes), 1) for boxes, hinders in kinds])
 
 
 def _stretched(blocks: packing.Blocks, core: Boxes) -> packing.Blocks:

@@ -8,6 +8,7 @@ import pytest
 import placer_plugin
 from netlist_io import InputError, Placement, PlacementError
 from netlist_io.design import FLIPPED, MIRRORED
+from netlist_io.geometry import overlapping_others
 from tests.library import CELLS, GATE, chain, def_text, macro, pin, rows, section
 
 
@@ -259,3 +260,14 @@ def test_a_huge_empty_die_costs_no_wire(place, pins):
         return place(def_text(components, nets, ports, "", die=(side, side))).report["hpwl"] - (pins == 2) * side / 500
 
     assert excess(5_000_000) < 1.15 * excess(60_000) + 60 * (pins == 2)
+
+
+def test_padding_goes_by_master_or_name_and_by_side(place, caplog):
+    masters = ["INV", "NAND"] * 50
+    result = place(def_text(*chain(masters)), padding=["0:1", "N*D=3:0", "u0=5", "gone=1"], density=1)
+    sites = np.array([(5, 5), *((0, 1) if master == "INV" else (3, 0) for master in masters[1:])])
+    padded = boxes_of(result) + 0.2 * np.column_stack([-sites[:, 0], 0 * sites[:, 0], sites[:, 1], 0 * sites[:, 0]])
+    assert not len(overlapping_others(padded)[0])
+    assert 0 in gaps_in_sites(result)
+    assert np.isin(result.placement.orientation, [MIRRORED, MIRRORED ^ FLIPPED]).any()
+    assert "'gone' is not used" in caplog.text
