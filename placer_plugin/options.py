@@ -18,7 +18,8 @@ Progress = Callable[[str, float], None]  # is told a stage's name, and the share
 STAGES = ("global", "macros", "legal", "detailed")
 UNLEGALIZED = STAGES[:2]  # After these, only the macros are legal.
 FORMATS = ("pl", "def", "tcl")
-OBJECTIVES = ("wirelength", "reference")
+OBJECTIVES = ("wirelength", "timing", "reference")
+UNTRAINED = "untrained"  # in place of a model: the fixed rules alone
 MOST_LOOPS = 10_000
 LEAST_UTILIZATION = 0.001
 ROUTABLE_DENSITY = 0.7  # the default on LEF libraries, as in OpenROAD
@@ -179,13 +180,15 @@ class Options:
 @dataclass(frozen=True)
 class Adapting:
     scheme: str = "lfs"
-    objective: str = "wirelength"
+    objective: str | None = None  # None is "timing" if there are Liberty files, and else "wirelength".
     minutes: float = 10.0
     generations: int | None = None
 
     def problem(self) -> str | None:
         """What is wrong with these options, if anything."""
-        if problem := unknown_choice(vars(self), scheme=SCHEMES, objective=OBJECTIVES):
+        if problem := unknown_choice(
+            vars(self) | {"objective": self.objective or OBJECTIVES[0]}, scheme=SCHEMES, objective=OBJECTIVES
+        ):
             return problem
         if not 0 < self.minutes <= 1e6:
             return f"minutes is {self.minutes}; choose a time above 0"

@@ -10,7 +10,7 @@ import click
 from placer_plugin.cli import config
 from placer_plugin.cli.failures import BAD_INPUT, exit_status
 from placer_plugin.cli.terminal import showing_notices, tell
-from placer_plugin.options import EFFORTS, ROUTABLE_DENSITY, Clocking, Options, Reading
+from placer_plugin.options import EFFORTS, ROUTABLE_DENSITY, UNTRAINED, Clocking, Options, Reading
 
 
 class _Path(click.Path):
@@ -46,14 +46,14 @@ library_options = _together(
     click.option("--fpga", type=PATH, metavar="DIR", help="The device for Verilog: a folder with its .scl and .lib."),
     click.option("--utilization", default=Reading.utilization, show_default=True, help="Of a floorplan that is made."),
     click.option("--aspect", default=Reading.aspect, show_default=True, help="Its core's width over its height."),
+    click.option("--layers", metavar="LOW:HIGH", help="Routing layers for signals.  [default: six, from the second]"),
+    click.option("--track-share", metavar="S[,LAYER=S]...", help="Of their tracks.  [default: 0.75 with LEF, else 1]"),
 )
 reading_options = _together(
     library_options,
     click.option("--floorplan", type=PATH, metavar="DEF", help="Rows, fixed cells and pins for a Verilog design."),
     click.option("--top", metavar="NAME", help="The top module.  [default: the one that nothing instantiates]"),
     click.option("--net-weights", type=PATH, metavar="FILE", help="Lines of a net's name and its weight."),
-    click.option("--layers", metavar="LOW:HIGH", help="Routing layers for signals.  [default: six, from the second]"),
-    click.option("--track-share", metavar="S[,LAYER=S]...", help="Of their tracks.  [default: 0.75 with LEF, else 1]"),
     click.option("--pins", "--xdc", type=PATH, metavar="FILE", help="Constraints on IO pins; for an FPGA, XDC."),
 )
 block_options = _together(
@@ -64,14 +64,17 @@ block_options = _together(
     click.option("--tap-distance", type=float, metavar="MICRONS", help="Half the taps' pitch in a row."),
     click.option("--endcap", metavar="MASTER", help="Put one at each end of every row."),
 )
-timing_options = _together(
+liberty_options = _together(
     click.option("--lib", type=PATH, multiple=True, help="A Liberty file, for timing. Repeat it for each."),
-    click.option("--sdc", type=PATH, metavar="FILE", help="The clocks and other timing constraints."),
     click.option("--clock-period", type=float, metavar="NS", help="In place of the SDC's, or of an SDC."),
     click.option("--wire-rc", type=float, nargs=2, metavar="OHMS FF", help="Per micron.  [default: from the LEF]"),
     click.option(
         "--assume-buffering/--no-assume-buffering", default=False, help="Time nets of high fanout as if buffered."
     ),
+)
+timing_options = _together(
+    liberty_options,
+    click.option("--sdc", type=PATH, metavar="FILE", help="The clocks and other timing constraints."),
 )
 result_options = _together(
     click.option(
@@ -100,7 +103,12 @@ keeping_options = _together(
     ),
     click.option("--clear-straps", is_flag=True, help="Move the cells that another tool left under low power straps."),
 )
-model_option = click.option("--model", type=PATH, help="Weights from `pretrain`.  [default: the shipped model]")
+model_option = click.option(
+    "--model",
+    type=PATH,
+    metavar=f"FILE|{UNTRAINED}",
+    help="Weights from `pretrain`, or none.  [default: the shipped model]",
+)
 placing_options = _together(
     click.option(
         "--density",

@@ -12,6 +12,7 @@ from placer_plugin.cli.shared import (
     PATH,
     config_options,
     device_option,
+    liberty_options,
     library_options,
     model_option,
     placing_options,
@@ -21,7 +22,7 @@ from placer_plugin.cli.shared import (
 )
 from placer_plugin.cli.terminal import progress_bar, tell
 from placer_plugin.looped.schemes import SCHEMES
-from placer_plugin.options import OBJECTIVES, Adapting
+from placer_plugin.options import OBJECTIVES, Adapting, Clocking
 from placer_plugin.studies.presets import NAMES, PRESETS
 
 
@@ -32,13 +33,12 @@ from placer_plugin.studies.presets import NAMES, PRESETS
 @click.option(
     "--objective",
     type=click.Choice(OBJECTIVES),
-    default=Adapting.objective,
-    show_default=True,
-    help="reference trains toward the placements that the designs came with.",
+    help="reference trains toward the placements that the designs came with.  [default: timing with --lib]",
 )
 @click.option("--minutes", default=Adapting.minutes, show_default=True, help="Most time to train; validation is extra.")
 @click.option("--generations", type=int, help="Of training.  [default: what two cores manage in --minutes]")
 @library_options
+@liberty_options
 @model_option
 @placing_options
 @click.option("--report", type=PATH, metavar="FILE.json", help="Write the table's figures.")
@@ -63,6 +63,7 @@ def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) 
         if report.resolve().suffix.lower() != ".json":
             raise click.UsageError("the name of --report must end with .json")
         files.check_writable(report, protected_files([designs], options))
+    options = {name: value for name, value in options.items() if value or name not in vars(Clocking())}
     with ranks.joined(), progress_bar(logged=True) as progress:
         if not ranks.is_first():
             notices.LOGGER.disabled = True  # The first rank says it all.

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netlist_io import Design, Placement
-from netlist_io.arrays import Floats, Mask
+from netlist_io.arrays import AnyArray, Floats, Mask
 from netlist_io.design import FIRST_SIDEWAYS
-from placer_plugin.legalize import close_one_site_gaps, on_rows
+from placer_plugin.legalize import close_one_site_gaps, on_rows, utilization
 from placer_plugin.legalize.loose_pins import LoosePins
 from placer_plugin.legalize.mending import mend, with_macros_mended
-from placer_plugin.options import EFFORTS, Options, Progress
+from placer_plugin.options import EFFORTS, ROUTABLE_DENSITY, Options, Progress
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.prepare.preparation import Prepared
 from placer_plugin.prepare.revision import among_neighbours, far_from_placed
@@ -65,8 +65,9 @@ class Incremental:
         legal = self._mended(self._globally_placed(placement, is_new), is_new, firm, has_wish=True)
         return self.annealed(legal, ~is_new) if self.options.stage == "detailed" else legal
 
-    def of_bodies[T: np.ndarray](self, values: T) -> T:
-        own = values[: self.design.cells].copy()
+    def of_bodies(self, values: AnyArray) -> AnyArray:
+        """From values for the prepared design's cells."""
+        own = np.empty(self.design.cells, values.dtype)
         own[self._merged.body] = values
         return own
 
@@ -107,11 +108,10 @@ class Incremental:
         design = replace(self.design.with_fixed(~cells, placement), loose_pins=self.design.loose_pins[:0])
 
         def run(device: Device) -> Placement:
-            from placer_plugin.legalize import utilization
             from placer_plugin.pipeline.models import model_for
             from placer_plugin.pipeline.stages import Pipeline
 
-            options = replace(self.options, stage="global", density=min(max(0.7, utilization(design)), 1))
+            options = replace(self.options, stage="global", density=min(max(ROUTABLE_DENSITY, utilization(design)), 1))
             pipeline = Pipeline(design, device, None, self.timer, stopwatch=self.stopwatch, progress=self.progress)
             placed, self.run = pipeline.run(model_for(design, options), options)
             return placed
