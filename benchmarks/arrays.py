@@ -3,6 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -57,7 +58,7 @@ def unplaced(path: Path, masters: set[str], folder: Path) -> Path:
 @click.option("--seed", default=0)
 @click.option("--threads", type=int)
 @click.option("--plots", type=Path, help="A folder for a picture of each run.")
-def main(design: Path, verilog: str | None, utilization: float, plots: Path | None, **options: object) -> None:
+def main(design: Path, verilog: str | None, utilization: float, plots: Path | None, **options: Any) -> None:
     results = {"given places": placer_plugin.place(design, **options)}
     given = results["given places"].design
     with tempfile.TemporaryDirectory() as folder:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from netlist_io.arrays import Floats, Indices, Points
+from netlist_io.arrays import Floats, Indices, Mask, Points
 from netlist_io.design import FIRST_SIDEWAYS, Placement, turn
 from netlist_io.layers import Layer
 from netlist_io.lefdef.boundary import tracks_of
@@ -53,9 +53,10 @@ class BlockPins:
         ]
         return float(np.concatenate(hits).mean())
 
-    def _misses(self, block: int, orientation: int, axis: int, corners: Floats) -> tuple[Floats, Floats]:
+    def _misses(self, block: int, orientation: int, axis: int, corners: Floats) -> tuple[Floats, Mask]:
         """(corners, pins on layers across that axis): the way to the nearest track, and if it is short enough."""
-        ways, slacks = [np.zeros((len(corners), 0))], [np.zeros(0)]
+        ways: list[Floats] = [np.zeros((len(corners), 0))]
+        slacks: list[Floats] = [np.zeros(0)]
         for layer, offset, slack in self._pins(self._design.cell_master[block], orientation):
             if layer.vertical != axis:
                 tracks = self._tracks(layer.name)[0]

@@ -102,7 +102,7 @@ class Boundary:
         along = int(abs(end - start).argmax())
         tracks, pitch = tracks_of(file, layer, along, self._corners)
         plain = _half_size(file, self._library, layer, pitch)
-        largest = np.max([plain if kind.half is None else kind.half for kind in users], 0)
+        largest = np.max([plain if kind.half is None else np.array(kind.half) for kind in users], 0)
         # A pin that is wider than a wire leaves its neighbours as much space as a wire does.
         step = 1 + math.ceil(max(2 * (largest[0] - plain[0]), 0) / max(pitch, 1 / file.units) - 1e-6)
         tracks = tracks[::step]
@@ -200,7 +200,9 @@ def _first_seats(slots: PinSlots) -> tuple[Indices, int]:
         """For each slot, how badly pins of other kinds that have no slot yet are confined to its track."""
         waiting = np.bincount(slots.wanted[chosen == NONE], minlength=slots.wanted.max() + 1)
         share = waiting[slots.kind] / np.bincount(slots.kind)[slots.kind]
-        return np.bincount(slots.track, share * np.isin(slots.kind, list(slots.confined - {kind})))[slots.track]
+        return np.bincount(slots.track, share * np.isin(slots.kind, list(slots.confined - {kind})))[slots.track].astype(
+            float
+        )
 
     for run in slots.runs:
         if not len(windows := slots.windows(run, chosen)):

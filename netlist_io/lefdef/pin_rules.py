@@ -113,7 +113,7 @@ class _Commands:
         self._direction = direction
         self._layers = {layer.name: layer for layer in layers}
         # A pattern lists the bits of a bus by their numbers.
-        self._order = sorted(range(len(port_names)), key=lambda port: _by_number(self._names[port]))
+        self._order = sorted(range(len(port_names)), key=lambda port: _by_number(str(self._names[port])))
 
     def _ports(self, *lists: Value) -> list[int]:
         ports: list[int] = []

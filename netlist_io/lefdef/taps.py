@@ -48,7 +48,7 @@ def with_taps(
     walls = design.boxes(design.given)[design.fixed & design.blocking & design.constraints.block]
     walls = np.vstack([walls, blocks, scraps(design.rows, blocks), design.blockages[design.blockage_density == HARD]])
     runs = free_segments(design.rows, walls)
-    parts = []
+    parts: list[tuple[Master, Rows, Floats | Integers, int]] = []
     if endcap:
         master = source.library.masters[endcap]
         width = sites_needed(master.width / runs.pitch, 1)
@@ -60,8 +60,8 @@ def with_taps(
     if tap and distance:
         master = source.library.masters[tap]
         runs = runs[_suits(runs, master) & (runs.sites * runs.pitch >= master.width - TOLERANCE)]
-        run, site = _tap_sites(design, runs, master, distance)
-        parts.append((master, runs[run], site, 0))
+        home, site = _tap_sites(design, runs, master, distance)
+        parts.append((master, runs[home], site, 0))
     boxes = np.vstack([_boxes(master, rows, site) for master, rows, site, _ in parts])
     masters = np.concatenate([np.full(len(rows), master.name, object) for master, rows, _, _ in parts])
     turns = np.concatenate([source.plan.flipped[rows.kind] * FLIPPED ^ turn for _, rows, _, turn in parts])

@@ -41,8 +41,9 @@ def with_blocks_placed(prepared: Prepared, options: Options, earlier: Points | N
         return _around(original, original.given, options, np.zeros((0, 4))) if needs_taps else prepared
     if not in_arrays and not needs_taps:
         return prepared
+    taken: Boxes = np.zeros((0, 4))
     if earlier is not None:
-        found, taken, aisles = _near(prepared, earlier), np.zeros((0, 4)), False
+        found, aisles = _near(prepared, earlier), False
     else:
         from placer_plugin.pipeline.arranging import arrange
 

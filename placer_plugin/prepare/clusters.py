@@ -46,7 +46,7 @@ def clustered(design: Design, centres: Points, count: int, apart: Mask, leader: 
     kept = rules.of(first)
     kept.inflation[:] = 1
     kept.group[:] = NONE
-    changed = _nets(design, body, merged, leader) | {
+    changed: dict[str, Any] = _nets(design, body, merged, leader) | {
         "size": np.where(merged[first, None], side[:, None], design.size[first]),
         "given": Placement(design.given.xy[first], design.given.orientation[first]),
         "constraints": kept,
@@ -54,7 +54,8 @@ def clustered(design: Design, centres: Points, count: int, apart: Mask, leader: 
         "loose_pins": body[design.loose_pins],
         "straps": Straps(),
     }
-    changed |= {name: getattr(design, name)[first] for name in ("cell_names", "fixed", "blocking", "cell_master")}
+    changed |= {name: getattr(design, name)[first] for name in ("cell_names", "fixed", "blocking")}
+    changed["cell_master"] = design.cell_master[first] if len(design.cell_master) else design.cell_master
     whole = {each.name: getattr(design, each.name) for each in fields(Design)}
     return Clustered(**whole | changed, body=body, is_cluster=merged[first])
 
