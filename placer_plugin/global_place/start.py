@@ -50,7 +50,7 @@ def begin(
     planned = loops or pacing.scaled(pacing.planned_loops(size), plan.thoroughness)
     area = np.zeros(problem.design.cells)
     area[problem.cells] = problem.area
-    macros = MacroWaves(problem.design.macro, area, problem.extent.prod(), settle_macros)
+    macros = MacroWaves(problem.design, area, problem.extent.prod(), settle_macros)
     first_wave = macros.next
 
     random = np.random.default_rng(plan.seed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netlist_io.arrays import Floats, Mask, Points
+from netlist_io.design import Design
 
 #: Makes the macros among some corners legal. The mask marks those that are so already.
 SettleMacros = Callable[[Points, Mask], Points]
@@ -23,7 +24,9 @@ LAST_PINNING = _WAVES[-1].progress
 
 
 class MacroWaves:
-    def __init__(self, is_macro: Mask, area: Floats, core_area: float, settle: SettleMacros) -> None:
+    def __init__(self, design: Design, area: Floats, core_area: float, settle: SettleMacros) -> None:
+        is_macro = design.macro
+        self._design = design
         self.pinned = np.zeros(len(is_macro), bool)
         self._is_macro = is_macro
         self._settle = settle
@@ -46,7 +49,12 @@ class MacroWaves:
     def pin_next(self, xy: Points) -> Points:
         """Returns the settled corners."""
         self._corners = self.settled(xy)
-        self.pinned |= self._waiting.pop(0)[1]
+        wave, macros = self._waiting.pop(0)
+        if wave.least_share and macros.sum() > 1 and not self._design.library.is_real:
+            from placer_plugin.legalize.macro_search import rearranged
+
+            self._corners = self.settled(rearranged(self._design, xy, self._corners, np.flatnonzero(macros)))
+        self.pinned |= macros
         return self._corners
 
     def pin_all(self, xy: Points) -> Points:
