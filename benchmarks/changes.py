@@ -3,6 +3,7 @@ buffers each take over a sink of some net.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from os.path import commonprefix
 from pathlib import Path
@@ -59,8 +60,11 @@ def changed_def(design: DefDesign, share: float, seed: int, folder: Path) -> tup
     pins = _sinks(design, count, random)
     sinks = {f"( {design.cell_names[design.pin_cell[pin]]} {design.pin_names[pin]} )": k for k, pin in enumerate(pins)}
 
-    def extended(text: str, section: str, pattern: str, change: object, records: list[str]) -> str:
+    def extended(
+        text: str, section: str, pattern: str, change: Callable[[re.Match[str]], str], records: list[str]
+    ) -> str:
         found = re.search(rf"^{section} (\d+) ;(.*?)^END {section}", text, re.MULTILINE | re.DOTALL)
+        assert found
         body = re.sub(pattern, change, found[2]) + "".join(f"- {record} ;\n" for record in records)
         head = f"{section} {int(found[1]) + len(records)} ;"
         return f"{text[: found.start()]}{head}{body}END {section}{text[found.end() :]}"

@@ -54,13 +54,15 @@ def _timed(work: Callable[[], placer_plugin.Result], out: Path) -> tuple[placer_
 def _late_change(
     job: str, design: Design, reading: dict[str, Any], options: dict[str, Any], folder: Path, *, timed: bool
 ) -> list[str]:
-    is_def = isinstance(design, DefDesign)
-    out = folder / ("out.def" if is_def else "out.pl")
+    out = folder / ("out.def" if isinstance(design, DefDesign) else "out.pl")
     before = placer_plugin.check(design)["hpwl"]
     figures = []
     for seed in range(SEEDS):
         (own := folder / str(seed)).mkdir()
-        path, grown = (changed_def if is_def else changed_bookshelf)(design, CHANGED, seed, own)
+        if isinstance(design, DefDesign):
+            path, grown = changed_def(design, CHANGED, seed, own)
+        else:
+            path, grown = changed_bookshelf(design, CHANGED, seed, own)
         how = {"keep": True} if job == "keep" else {"like": design}
         result, seconds = _timed(partial(placer_plugin.place, path, **reading, **how, **options), out)
         others = ~design.fixed & ~np.isin(design.cell_names, grown)

@@ -68,8 +68,8 @@ class _Pull(NamedTuple):
     """What draws one cell. Each of its nets is no longer for as long as its corner is within an interval."""
 
     cell: int
-    count: int
-    intervals: Floats  # (count, 5): the least x and y, the greatest, and the weight
+    nets: int
+    intervals: Floats  # (nets, 5): the least x and y, the greatest, and the weight
     home: Floats  # (4,): x and y, and the wire that it adds there along each
     weight: float
 
@@ -93,7 +93,7 @@ class _Way(NamedTuple):
 @body
 def _wire(pull: _Pull, axis: int, at: float) -> float:
     total = 0.0
-    for k in range(pull.count):
+    for k in range(pull.nets):
         total += pull.intervals[k, 4] * max(pull.intervals[k, axis] - at, at - pull.intervals[k, 2 + axis], 0.0)
     return total
 

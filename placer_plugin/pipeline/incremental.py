@@ -142,11 +142,8 @@ class Incremental:
             from placer_plugin.refine import Annealing, default_moves, refine
 
             moves = max(round(default_moves(design) * EFFORTS[self.options.effort].moves * effort), 1)
-            settings = how | {
-                "progress": partial(self.progress, "refine"),
-                "reweigh": reweigh if weights or by_trees else None,
-            }
-            return refine(design, legal, Annealing(moves, self.options.seed, device, **settings))
+            annealing = Annealing(moves, self.options.seed, device, progress=partial(self.progress, "refine"), **how)
+            return refine(design, legal, replace(annealing, reweigh=reweigh) if weights or by_trees else annealing)
 
         with self.stopwatch.timing("refine"):
             placement = self._on_device(int((~design.fixed).sum()), run)

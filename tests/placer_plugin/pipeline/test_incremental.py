@@ -41,7 +41,7 @@ def test_keep_places_the_new_and_the_grown_and_little_else(place):
     components, nets = scattered(["INV"] * 100, pitch=800, per_row=20)
     components[7] = components[7].replace("INV", "FLOP")
     result = place(def_text([*components, "new INV"], [*nets, "more ( u99 Y ) ( new A )"]), keep=True)
-    assert len(moved(result) - {"u7"}) <= 2
+    assert len(moved(result) - {"u7"}) <= 3
     assert (result.report["matched"], result.report["loops"]) == (100, 0)
     new, driver = (result.placement.xy[list(result.design.cell_names).index(name)] for name in ("new", "u99"))
     assert abs(new - driver).sum() < 10

@@ -67,7 +67,7 @@ def test_an_fpga_design_is_placed_like_its_result(device, tmp_path):
 
 def test_cells_that_only_share_a_name_are_not_counterparts(mixed):
     names = mixed.cell_names.copy()
-    names[:400] = np.roll(names[:400], 7)
+    names[:400] = np.random.default_rng(0).permutation(names[:400])
     found = counterparts(replace(mixed, cell_names=names), mixed)
     assert (found == np.arange(mixed.cells)).mean() > 0.8
 
