@@ -34,6 +34,12 @@ class Plan:
     start: Points | None = None  # an earlier placement's corners. Only the last part of a run is then taken.
     macros_only: bool = False  # The run ends once all macros are pinned.
 
+    def loops(self, problem: Problem) -> int:
+        if isinstance(self.depth, int):
+            return self.depth
+        size = pacing.size_of(problem)
+        return pacing.scaled(self.depth.at(size) if self.depth else pacing.planned_loops(size), self.thoroughness)
+
 
 class Beginning(NamedTuple):
     state: State
@@ -45,9 +51,8 @@ class Beginning(NamedTuple):
 def begin(
     network: FrozenNetwork, problem: Problem, inputs: Inputs, settle_macros: SettleMacros, plan: Plan, device: Device
 ) -> Beginning:
-    size = pacing.size_of(problem)
-    loops = pacing.scaled(plan.depth.at(size), plan.thoroughness) if isinstance(plan.depth, DepthRule) else plan.depth
-    planned = loops or pacing.scaled(pacing.planned_loops(size), plan.thoroughness)
+    planned = plan.loops(problem)
+    loops = planned if plan.depth else None
     area = np.zeros(problem.design.cells)
     area[problem.cells] = problem.area
     macros = MacroWaves(problem.design, area, problem.extent.prod(), settle_macros)
