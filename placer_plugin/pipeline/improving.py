@@ -19,7 +19,7 @@ _BIN = 4  # mean cell sides. Density is taken over three bins each way.
 # Shares of the cells, by the routing demand around them:
 _COOL = 0.5  # Their neighbourhoods may fill up to the target density. The others' get no fuller.
 _HOT = 0.3
-_CLOSE = 0.008  # of the core's side: the median move that `like` allows
+_CLOSE = 0.008  # of the core's side: the median Manhattan move that `like` allows
 
 
 class _Way(NamedTuple):
@@ -73,7 +73,7 @@ def _costs(design: Design, placement: Placement, stages: Incremental) -> dict[st
 
 def _median_move(design: Design, before: Placement, after: Placement) -> float:
     shift = (after.xy - before.xy)[~design.fixed] / (design.core[2:] - design.core[:2])
-    return float(np.median(np.hypot(*shift.T)))
+    return float(np.median(abs(shift).sum(1)))
 
 
 class _Crowding:

@@ -65,11 +65,14 @@ def test_an_fpga_design_is_placed_like_its_result(device, tmp_path):
     assert median_move(first, placer_plugin.place(first.design, like=tmp_path / "first.pl", seed=1)) < 0.05
 
 
-def test_cells_that_only_share_a_name_are_not_counterparts(mixed):
-    names = mixed.cell_names.copy()
-    names[:400] = np.random.default_rng(0).permutation(names[:400])
-    found = counterparts(replace(mixed, cell_names=names), mixed)
-    assert (found == np.arange(mixed.cells)).mean() > 0.8
+def test_cells_that_only_share_a_name_are_not_counterparts():
+    design = generate_asic(AsicSpec(cells=6000))
+    names = design.cell_names.copy()
+    names[:4000] = np.random.default_rng(0).permutation(names[:4000])
+    found = counterparts(replace(design, cell_names=names), design)
+    is_right = found == np.arange(design.cells)
+    assert is_right.mean() > 0.5
+    assert (~is_right & (found >= 0)).mean() < 0.05
 
 
 def test_another_designs_result_is_refused(mixed, save):
