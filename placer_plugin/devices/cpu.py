@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from netlist_io.arrays import AnyArray, Floats
+from netlist_io.arrays import AnyArray
 from netlist_io.design import MAX_PINS
 from netlist_io.threads import allowing, side_by_side
 from placer_plugin.devices.threads import limited_to
@@ -95,7 +95,7 @@ class Device:
         """The array on the host. It may share the device's memory."""
         return array
 
-    def floats(self, values: Floats) -> Array:
+    def floats(self, values: AnyArray) -> Array:
         """A copy in single precision."""
         return self.put(np.array(values, np.float32, order="C"))
 

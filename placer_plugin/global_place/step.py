@@ -140,7 +140,7 @@ def wires(now: StepArrays, problem: Problem) -> list[Launch]:
 def _tiers(level_start: Indices, child_start: Indices) -> list[Indices]:
     """The hierarchy in bands of a few levels, from the cells up to the top node, each cut into `descent`'s subtrees."""
     ends = np.append(level_start, level_start[-1] + 1)
-    tiers = []
+    tiers: list[Indices] = []
     for low in range(0, len(level_start) - 1, _LEVELS_PER_TIER):
         high = min(low + _LEVELS_PER_TIER, len(level_start) - 1)
         levels = [np.arange(ends[high], ends[high + 1] + 1)]

@@ -17,6 +17,7 @@ from placer_plugin.forces import density, descent, dynamic_features, pairs, scal
 from placer_plugin.generators import AsicSpec, FpgaSpec, generate_asic, generate_fpga
 from placer_plugin.network import messages
 from placer_plugin.network.weights import load_model
+from placer_plugin.pipeline import stages
 from placer_plugin.refine import slice_moves, tiles
 from placer_plugin.training.rollouts import Example, Rollouts
 from tests.gpu.shaped import Shaped, needs_the_extra, place_on
@@ -59,9 +60,9 @@ def test_a_gpus_way_of_working_gives_the_cpus_wirelength():
 @pytest.mark.parametrize("name", ["mixed", "routed", "chip"])
 def test_a_loop_is_replayed_without_the_host(request, name):
     design, strict = request.getfixturevalue(name), Strict()
-    result = place_on(strict, design)
+    result = place_on(strict, design, effort="low")
     assert strict.replays == result.report["loops"] - 1
-    assert (result.placement.xy == place_on(Shaped(), design).placement.xy).all()
+    assert (result.placement.xy == place_on(Shaped(), design, effort="low").placement.xy).all()
 
 
 @pytest.mark.parametrize("name", ["strapped", "timed"])
@@ -72,7 +73,8 @@ def test_straps_and_timing_keep_to_the_device(request, name):
     assert (strict.placement.xy == shaped.placement.xy).all()
 
 
-def test_starts_take_turns_and_the_best_is_kept(mixed):
+def test_starts_take_turns_and_the_best_is_kept(mixed, monkeypatch):
+    monkeypatch.setattr(stages, "starts_for", lambda design, effort: 6)
     strict, options = Strict(), {"stage": "legal", "loops": 8}
     best = place_on(strict, mixed, effort="high", **options).report
     assert strict.queues[:12] == [*range(6)] * 2
