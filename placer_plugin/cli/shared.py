@@ -179,8 +179,9 @@ def _without_overruled(options: dict[str, Any]) -> dict[str, Any]:
 
 def _run(work: Callable[..., int | None], quiet: bool, options: dict[str, Any]) -> int | None:
     from placer_plugin.cli.compiling import compile_notice
+    from placer_plugin.cli.compiling_ahead import compiling_ahead
 
-    with showing_notices(quiet), compile_notice():
+    with showing_notices(quiet), compile_notice(), compiling_ahead(options.get("threads", 1)):
         chosen = _without_overruled(options)
         status = work(**chosen)
         if status != BAD_INPUT:  # An error is one line, which says where the option at fault is set.
