@@ -69,11 +69,11 @@ def read_placement(path: Path, design: Design) -> Placement:
     return _read_places(BookshelfFile(files.find(path) or path), index_of(design.cell_names))[1]
 
 
-def read_places(path: Path) -> tuple[Names, Floats]:
-    """The names and corners in a `.pl` file, whatever design it belongs to."""
+def read_places(path: Path) -> tuple[Names, Placement]:
+    """The names and places in a `.pl` file, whatever design it belongs to."""
     file = BookshelfFile(path)
     cell_names = file.text(file.first[file.records])
-    return cell_names, _read_places(file, index_of(cell_names))[1].xy
+    return cell_names, _read_places(file, index_of(cell_names))[1]
 
 
 def _find_aux(path: Path) -> Path:

@@ -50,6 +50,7 @@ def csv_files(graph: Graph) -> dict[str, bytes]:
         **graphs,
         "meta.yaml": (json.dumps(meta, indent=2) + "\n").encode(),
         "columns.json": (json.dumps({"version": FORMAT_VERSION, "columns": graph.columns}) + "\n").encode(),
+        **{f"{name}.txt": text for name, text in graph.listings.items()},
         **{name: _nodes(graph.nodes[kind], copies) for name, kind in nodes.items()},
         **{name: _edges(graph.edges[kind], copies) for name, kind in edges.items()},
     }

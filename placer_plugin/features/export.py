@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from netlist_io.arrays import Floats, Indices
+from netlist_io.columns import join
 from netlist_io.design import Design
 from netlist_io.errors import InputError
 from placer_plugin.devices.forks import claim_threads
@@ -25,6 +26,11 @@ class Graph:
     nodes: dict[str, Floats]  # kind -> (nodes, columns)
     edges: dict[tuple[str, str, str], Indices]  # (source kind, relation, target kind) -> (2, edges)
     columns: dict[str, dict[str, int]]  # kind -> the groups in order, with their widths
+    names: dict[str, list[str]]  # kind -> each node's, if the input names them
+
+    @property
+    def listings(self) -> dict[str, bytes]:
+        return {f"{kind}_names": join(names) for kind, names in self.names.items()}
 
 
 def build_graph(design: Design, groups: Sequence[str] | None, seed: int) -> Graph:
@@ -55,11 +61,14 @@ def build_graph(design: Design, groups: Sequence[str] | None, seed: int) -> Grap
     nodes = {"cell": features.of_cells(columns["cell"]), "net": features.of_nets(columns["net"])}
     nodes["virtual"] = height[:, None].astype(np.float32)
     edges = {kind: np.ascontiguousarray(pairs, np.int64) for kind, pairs in edges.items()}
-    return Graph(nodes, edges, columns | {"virtual": {"level": 1}})
+    named = {"cell": design.cell_names, "net": design.net_names}
+    names = {kind: each.tolist() for kind, each in named.items() if each is not None}
+    return Graph(nodes, edges, columns | {"virtual": {"level": 1}}, names)
 
 
 def to_safetensors(graph: Graph) -> bytes:
     arrays = graph.nodes | {".".join(kind): pairs for kind, pairs in graph.edges.items()}
+    arrays |= {name: np.frombuffer(text, np.uint8) for name, text in graph.listings.items()}
     return save(arrays, {"placer_plugin_features": json.dumps({"version": FORMAT_VERSION, "columns": graph.columns})})
 
 
@@ -71,6 +80,8 @@ def to_hetero_data(graph: Graph) -> HeteroData:
     data = pyg.HeteroData()
     for kind, values in graph.nodes.items():
         data[kind].x = torch.from_numpy(values)
+    for kind, names in graph.names.items():
+        data[kind].names = names
     for relation, pairs in graph.edges.items():
         data[relation].edge_index = torch.from_numpy(pairs)
     return data

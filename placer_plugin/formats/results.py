@@ -52,7 +52,8 @@ def read_earlier(path: Path, design: Design) -> Earlier:
     if files.kind_of(path) != ".pl":
         raise InputError("is no result for this kind of design; name the earlier .pl, or with LEFs the .def", path)
     if isinstance(design, FpgaDesign):
-        return _upright(*fpga.read_places(path))
+        cell_names, xy = fpga.read_places(path)
+        return Earlier(cell_names, Placement(xy, np.zeros(len(xy), np.uint8)))
     if aux := files.find(files.uncompressed(path).with_suffix(".aux")):
         earlier = bookshelf.read_design(aux)
         placement = bookshelf.read_placement(path, earlier)
@@ -60,11 +61,7 @@ def read_earlier(path: Path, design: Design) -> Earlier:
         return Earlier(earlier.cell_names, placement, earlier)
     if isinstance(design, DefDesign):
         raise InputError("lacks the .aux that was written with it; copy the whole set, or name a .def", path)
-    return _upright(*bookshelf.read_places(path))
-
-
-def _upright(cell_names: Names, xy: Points) -> Earlier:
-    return Earlier(cell_names, Placement(xy, np.zeros(len(xy), np.uint8)))
+    return Earlier(*bookshelf.read_places(path))
 
 
 def read_reference(path: Path, design: Design) -> Points:

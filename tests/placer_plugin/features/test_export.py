@@ -41,6 +41,7 @@ def test_dgl_loads_the_same_graph(mixed, tiny, tmp_path, small, groups):
     words = [os.environ["DGL_PYTHON"], "-I", "-c", LOAD_IN_DGL, tmp_path / "folder", tmp_path / "loaded.npz"]
     subprocess.run(words, check=True, env=os.environ | {"DGLBACKEND": "pytorch", "HOME": str(tmp_path)})
     expected = {name: array for name, array in load_file(tmp_path / "file").items() if array.size or "." not in name}
+    expected = {name: array for name, array in expected.items() if not name.endswith("_names")}
     loaded = np.load(tmp_path / "loaded.npz")
     assert sorted(loaded) == sorted(expected)
     for name, array in expected.items():
@@ -68,5 +69,6 @@ def test_the_file_holds_the_named_groups_and_a_version(mixed, tmp_path):
         about = json.loads(file.metadata()["placer_plugin_features"])
         assert (about["version"], about["columns"]["cell"]) == (1, {"size": 2, "degree": 1})
         assert torch.equal(file.get_tensor("cell"), placer_plugin.to_hetero_data(mixed, ["size", "degree"])["cell"].x)
+        assert bytes(file.get_tensor("cell_names").numpy()).decode().splitlines() == mixed.cell_names.tolist()
     with pytest.raises(placer_plugin.InputError, match="unknown feature group 'colour'"):
         placer_plugin.save_features(mixed, tmp_path / "f", ["colour"])
