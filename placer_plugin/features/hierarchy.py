@@ -133,14 +133,13 @@ def _regroup(links: sparse.csr_array, column: Indices, columns: int) -> sparse.c
         (links.data.copy(), column[links.indices], links.indptr.copy()), (links.shape[0], columns)
     )
     merged.sum_duplicates()
-    merged.data[:] = 1
     return merged
 
 
 def build_hierarchy(design: Design, seed: int) -> Hierarchy:
     random = np.random.default_rng(seed)
     cells = np.flatnonzero(~design.fixed)
-    pins = np.ones(len(design.pin_cell), np.float32), design.pin_cell, design.net_start
+    pins = np.ones(len(design.pin_cell), bool), design.pin_cell, design.net_start
     links = sparse.csr_array(pins, (design.nets, design.cells))[:, cells]
     anchored = np.diff(links.indptr) < np.diff(design.net_start)
     weight = design.relative_net_weight

@@ -245,7 +245,7 @@ def _wiring(features: Features, unit: float, driver: Indices | None) -> Wiring:
     nets = nets[changing][np.argsort(highest[changing], kind="stable")]
     nets = nets[np.lexsort((degree[nets], np.arange(len(nets)) // _NETS_PER_RUN))]
     net, k = ragged_range(degree[nets])
-    pins = design.net_start[nets][net] + k
+    pins = (design.net_start[nets][net] + k).astype(np.int32)
     offset = _pin_offsets(design).take(pins, 0) / unit
     start = starts(degree[nets])
     own_driver = np.full(len(nets), NONE)
