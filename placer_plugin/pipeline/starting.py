@@ -96,6 +96,7 @@ def _course(design: Design, start: Start, options: Options, *, refining: bool) -
         return Course.REFINE if refining else Course.KEEP
     asks_for_loop = options.stage in UNLEGALIZED or options.loops or options.density
     has_room = design.library.kind == "lef" or placed >= _FEWEST_IF_PACKED * movable
+    has_room &= not np.isnan(start.placement.xy[design.constraints.block]).any()
     if asks_for_loop or start.is_stretched or design.constraints.shared_sites or not has_room:
         return Course.RESTART
     return Course.FOLLOW
