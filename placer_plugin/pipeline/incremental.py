@@ -10,6 +10,7 @@ import numpy as np
 from netlist_io import Design, Placement
 from netlist_io.arrays import AnyArray, Floats, Mask
 from netlist_io.design import FIRST_SIDEWAYS
+from netlist_io.geometry import overlaps
 from placer_plugin.legalize import close_one_site_gaps, on_rows, utilization
 from placer_plugin.legalize.loose_pins import LoosePins
 from placer_plugin.legalize.mending import mend, with_macros_mended
@@ -59,6 +60,8 @@ class Incremental:
         placement = self._with_pins_placed(placement, guess, ~is_new)
         design = self.design
         placement = with_macros_mended(design, placement, is_new)
+        boxes = design.boxes(placement)
+        is_new[overlaps(boxes, boxes[is_new & design.constraints.block], most=1)[0]] = True  # Their places are gone.
         is_new &= ~design.fixed & ~design.macro
         if far_from_placed(design, is_new).sum() <= _MOST_FAR:
             return self._mended(placement, is_new, firm)
