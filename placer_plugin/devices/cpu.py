@@ -61,10 +61,6 @@ class Device:
         self.note = note
 
     @property
-    def torch(self) -> str:
-        return self.name
-
-    @property
     def longest_sum(self) -> int:
         """The most terms that one thread should add up. A clock net would hold up all the others on a GPU."""
         return _LONGEST_GPU_SUM if self.is_gpu else MAX_PINS

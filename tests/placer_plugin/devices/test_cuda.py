@@ -28,9 +28,9 @@ def test_straps_and_timing(request, name):
 
 
 def test_a_batch_is_no_worse_than_its_first_start(mixed):
-    one, six = (placer_plugin.place(mixed, device="cuda", stage="legal", effort=e).report for e in ("default", "high"))
-    assert six["loops"] > 4 * one["loops"]
-    assert six["hpwl"] <= one["hpwl"]
+    one, many = (placer_plugin.place(mixed, device="cuda", stage="legal", effort=e).report for e in ("default", "high"))
+    assert many["loops"] > 4 * one["loops"]
+    assert many["hpwl"] <= one["hpwl"]
 
 
 def test_tensors_come_back_on_the_device(mixed):
