@@ -25,7 +25,8 @@ _GRID = 96  # bins of the toll, each way
 _CONTACT = 0.3  # in units of the wires' pull on a mean block
 _HEAT = 0.5  # in those units, times a block's side
 _BLUR = 0.3  # of the logic's outline, in blocks' sides
-_PIN_TOLL = 0.5  # on each length of an IO pin's way inwards that a block covers
+_PIN_TOLL = 1.0  # on each length of an IO pin's way inwards that a block covers
+_PIN_LANE = 0.4  # of the core: the length of that way
 _MOST_STRETCH = 1.12
 _HEATS = 24
 _MOVES = 200  # for each block, at each heat
@@ -111,7 +112,9 @@ class Arrays:
             coverage(design.boxes(placement)[logic], design.core, bins), _BLUR * side / pitch[::-1]
         )
         toll += self.style.cover * pull * side / area.mean() * cells / max(cells.max(), TOLERANCE)
-        ways = ways_in(placement.xy[design.pin_cell[design.cell_master[design.pin_cell] == NONE]], design.core, pitch)
+        ways = ways_in(
+            placement.xy[design.pin_cell[design.cell_master[design.pin_cell] == NONE]], design.core, pitch, _PIN_LANE
+        )
         toll += _PIN_TOLL * coverage(ways, design.core, bins, 1 / (ways[:, 2:] - ways[:, :2]).min(1))
         return packing.summed(toll, design.core)
 

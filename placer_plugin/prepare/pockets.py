@@ -11,6 +11,7 @@ from netlist_io.geometry import areas, overlaps, uncovered
 from netlist_io.stacks import stacked
 
 _SPARE_SLOTS = 1.3
+_HIDING = 0.25  # of the core. A block further in hides no slot.
 _NARROW_ROWS = 16
 _LEAST_SHARE = 0.2  # of the logic's area, for a walled-in place to be worth using
 
@@ -43,7 +44,7 @@ def without_hidden_slots(design: Design, taken: Boxes) -> Design:
     needed = math.ceil(_SPARE_SLOTS * len(design.loose_pins))
     if not needed or slots.is_constrained or np.bincount(slots.kind).min() < needed:
         return design
-    ways = ways_in(slots.xy, design.core, np.full(2, design.rows.height.min()))
+    ways = ways_in(slots.xy, design.core, np.full(2, design.rows.height.min()), _HIDING)
     way, box = overlaps(ways, taken)
     shared = np.hstack([np.maximum(ways[way], taken[box])[:, :2], np.minimum(ways[way], taken[box])[:, 2:]])
     hidden = np.bincount(way, areas(shared), len(ways)).round(6)
@@ -55,13 +56,13 @@ def without_hidden_slots(design: Design, taken: Boxes) -> Design:
     return replace(design, slots=replace(slots, first=slots.first[:0], **fewer))
 
 
-def ways_in(at: Points, core: Boxes, width: Points) -> Boxes:
-    """For IO pins at those places, a lane from the nearest side of the core to a quarter of the way across."""
+def ways_in(at: Points, core: Boxes, width: Points, share: float) -> Boxes:
+    """For IO pins at those places, a lane from the nearest side of the core to that share of the way across."""
     side = ((np.tile(at, 2) - core) * [1, 1, -1, -1]).argmin(1)
     axis = side % 2
     at = at.clip(core[:2] + width / 2, core[2:] - width / 2)
     ways = np.hstack([at - width / 2, at + width / 2])
-    reach = (core[2:] - core[:2])[axis] / 4
+    reach = (core[2:] - core[:2])[axis] * share
     ways[np.arange(len(at)), axis] = core[side] - reach * (side >= 2)
     ways[np.arange(len(at)), axis + 2] = core[side] + reach * (side < 2)
     return ways
