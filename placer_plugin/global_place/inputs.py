@@ -11,7 +11,8 @@ from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
 from placer_plugin.network.frozen import Architecture
 from placer_plugin.network.graph import Hypergraph
-from placer_plugin.network.inputs import Inputs
+from placer_plugin.network.inputs import CONTEXT, OVERFLOW, SIZE, STEERS_COLUMNS, Advice, Inputs
+from placer_plugin.network.gates import STEERS_GATES
 
 _TYPICAL_CELLS = 20_000
 _SIZE_RANGE = 1.2  # Size is in e-folds from the typical, held to what training covers.
@@ -27,8 +28,10 @@ def build_inputs(problem: Problem, architecture: Architecture, device: Device) -
         partial(_nodes, problem, architecture),
         partial(_facing_fixed_pins, problem, features.eigenvectors[problem.cells, :2], pin_net),
     )
-    context = np.array([0, 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)], np.float32)
-    return Inputs(graph, *device.put((nodes, context)), layout)
+    context = np.zeros(CONTEXT)
+    context[[OVERFLOW, SIZE]] = 1, np.clip(np.log(cells / _TYPICAL_CELLS), -_SIZE_RANGE, _SIZE_RANGE)
+    advice = Advice(*(device.zeros(count) + 1 for count in (cells, len(wiring.nets), STEERS_GATES)))
+    return Inputs(graph, device.put(nodes), device.floats(context), advice, layout)
 
 
 def _graph(problem: Problem, pin_net: Indices) -> Hypergraph:
@@ -45,9 +48,8 @@ def _nodes(problem: Problem, architecture: Architecture) -> tuple[Floats, ...]:
     # Features are centred on the design's own means, so that weights carry over between libraries.
     fixed = of_cells, of_nets, _virtual(problem)
     centred = (np.clip(part - part.sum(0) / max(len(part), 1), -3, 3).astype(np.float32) for part in fixed)
-    return tuple(
-        np.pad(part, ((0, 0), (live, 0))) for part, live in zip(centred, dynamic_features.COLUMNS, strict=True)
-    )
+    live = zip(dynamic_features.COLUMNS, STEERS_COLUMNS, strict=True)
+    return tuple(np.pad(part, ((0, 0), columns)) for part, columns in zip(centred, live, strict=True))
 
 
 def _virtual(problem: Problem) -> Floats:

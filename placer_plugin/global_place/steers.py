@@ -9,7 +9,9 @@ import numpy as np
 from netlist_io.design import NONE
 from netlist_io.geometry import ragged_range
 from placer_plugin import scoring
+from placer_plugin.global_place.counsel import Counsel
 from placer_plugin.global_place.problem import Problem, centre_bounds
+from placer_plugin.global_place.slack import Slack
 from placer_plugin.global_place.steering import Anchors, Bounds, Branches, Request, Snapshot, Steer
 from placer_plugin.legalize.loose_pins import LoosePins
 from placer_plugin.routing.branches import FEWEST_PINS, branches
@@ -23,30 +25,35 @@ _SPREAD_UNTIL = 0.9  # progress; the rest of the run settles the last change
 _LOOPS_IF_CALM = 3  # between routings, while few cells are strained
 _LOOPS_PER_TREE = 2
 _TREES_FROM = 0.5  # progress. Before it, trees would only tie neighbours of chance together.
-_TREE_SHARE = 0.7
+_TREE_ODDS = 7 / 3  # of its weight, against its box
 _BOXES_FROM = 0.4  # progress
 
 
-def steers_for(problem: Problem, relief: Relief | None = None, weights: TimingWeights | None = None) -> list[Steer]:
+def steers_for(
+    problem: Problem, network: Counsel, relief: Relief | None = None, weights: TimingWeights | None = None
+) -> list[Steer]:
     design = problem.design
-    steers: list[Steer] = [Congestion(problem, relief)] if relief else []
+    steers: list[Steer] = [Congestion(problem, network, relief)] if relief else []
     if relief and relief.follows_trees:
-        steers.append(LargeNets(problem))
+        steers.append(LargeNets(problem, network))
     if np.isin(design.pin_cell[problem.wiring.pins], design.loose_pins).any():
         steers.append(IoPins(problem))
     if len(design.constraints.regions.boxes) > len(design.constraints.regions):
         steers.append(RegionBoxes(problem))
+    if design.macro.any():
+        steers.append(Slack(problem))
     if weights and len(problem.wiring.nets):
-        steers.append(LatePaths(problem, weights))
+        steers.append(LatePaths(problem, network, weights))
     return steers
 
 
 class LatePaths:
     """The design is timed as it stands, and the nets and sinks that make it late are pulled in."""
 
-    def __init__(self, problem: Problem, weights: TimingWeights) -> None:
+    def __init__(self, problem: Problem, network: Counsel, weights: TimingWeights) -> None:
         design = problem.design
         self._problem = problem
+        self._network = network
         self._weights = weights
         self._loose = LoosePins(design) if design.made_floorplan and len(design.loose_pins) else None
 
@@ -55,16 +62,25 @@ class LatePaths:
         if self._loose:
             placement = replace(placement, xy=placement.xy.copy())
             placement.xy[self._problem.design.loose_pins] = self._loose.assign(placement)
-        self._weights.update(placement)
         wiring = self._problem.wiring
-        return Request(net_weight=self._weights.net[wiring.nets], pin_weight=self._weights.pin[wiring.pins])
+        weights = self._weights
+        urgency = np.ones(self._problem.design.nets)
+        urgency[wiring.nets] = self._network.net_urgency
+        budget, softness, pull, _ = self._network.design_gates
+        weights.gates = weights.gates._make((urgency, budget, softness, pull))
+        timing = weights.update(placement)
+        net_weight, pin_weight = weights.net[wiring.nets], weights.pin[wiring.pins]
+        added = (net_weight - 1).clip(0) + np.add.reduceat(pin_weight, wiring.start[:-1])
+        self._network.tell_timing(timing.net_slack[wiring.nets] - timing.wns, timing.critical_delay, added)
+        return Request(net_weight=net_weight, pin_weight=pin_weight)
 
 
 class Congestion:
     """The design is routed as it stands. Where tracks run short, cells grow and wires along that axis weigh more."""
 
-    def __init__(self, problem: Problem, relief: Relief) -> None:
+    def __init__(self, problem: Problem, network: Counsel, relief: Relief) -> None:
         self._problem = problem
+        self._network = network
         self._relief = relief
         self._calls = count()
 
@@ -75,16 +91,17 @@ class Congestion:
         if next(self._calls) % (1 if relief.is_crowded else _LOOPS_IF_CALM):
             return None
         relief.update(now.placement)
-        return Request(
-            inflation=relief.inflation[self._problem.cells], axis_weight=relief.axis_weight[self._problem.wiring.nets]
-        )
+        self._network.tell_load(relief.load[self._problem.cells])
+        inflation = relief.inflation[self._problem.cells] ** self._network.cell_strain
+        return Request(inflation=inflation, axis_weight=relief.axis_weight[self._problem.wiring.nets])
 
 
 class LargeNets:
     """A box leaves a net's inner pins free, though they lengthen its route. So its tree takes most of its weight."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, network: Counsel) -> None:
         self._problem = problem
+        self._network = network
         self._large = np.diff(problem.wiring.start) >= FEWEST_PINS
         self._calls = count()
 
@@ -94,7 +111,8 @@ class LargeNets:
         wiring = self._problem.wiring
         xy = scoring.pin_points(self._problem.design, now.placement)[wiring.pins]
         found = branches(xy, wiring.start, wiring.start[:-1], self._large)
-        return Request(trees=Branches(found, _TREE_SHARE * self._large))
+        odds = _TREE_ODDS * self._network.design_gates[-1]
+        return Request(trees=Branches(found, odds / (1 + odds) * self._large))
 
 
 class IoPins:

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from placer_plugin.looped.conditions import LONGEST_UNROLL, size_condition
 
-_WIDTH = 32
 
 
 class Controller(nn.Module):
@@ -17,10 +16,10 @@ class Controller(nn.Module):
     head starts at zero, so an untrained controller changes nothing.
     """
 
-    def __init__(self, width: int, signals: int = 0) -> None:
+    def __init__(self, width: int, signals: int = 0, own_width: int = 32) -> None:
         super().__init__()
-        self.condition = nn.Sequential(nn.Linear(4 + signals, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU())
-        self.head = nn.Linear(_WIDTH, 2 * width)
+        self.condition = nn.Sequential(nn.Linear(4 + signals, own_width), nn.SiLU(), nn.Linear(own_width, own_width), nn.SiLU())
+        self.head = nn.Linear(own_width, 2 * width)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 

@@ -16,7 +16,7 @@ from netlist_io.errors import InputError
 from netlist_io.files import write_atomically
 from placer_plugin.looped.depth import DepthRule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "placer_plugin_adapter"
 _LEAST_KNOWN = 0.9  # A design of the family may bring macros of its own.
 
@@ -66,7 +66,7 @@ def load_adapter(path: Path) -> Adapter:
         with safe_open(path, "np") as file:
             description = json.loads((file.metadata() or {})[_KEY])
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if description["version"] != FORMAT_VERSION:
+        if description["version"] not in (1, FORMAT_VERSION):
             raise InputError(f"has adapter format {description['version']}; upgrade placer-plugin to read it", path)
         if description.pop("digest") != digest(weights, description):
             raise ValueError

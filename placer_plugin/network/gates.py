@@ -10,7 +10,7 @@ import numpy as np
 
 from netlist_io.arrays import Floats, Points
 from placer_plugin.devices.cpu import CPU, Array, Device
-from placer_plugin.network.inputs import PROGRESS, SIZE, Inputs
+from placer_plugin.network.inputs import DEPTH, PROGRESS, SIZE, STEERED, Inputs
 
 KNOTS = 5  # of the piecewise-linear schedules over a run's progress
 # on the logarithm of a gate
@@ -24,8 +24,10 @@ _START_REACH = 3  # Starting values matter by the decade, so their weights count
 class Gates[Value](NamedTuple):
     cell_step: Value  # (cells,)
     cell_push: Value  # on the cell's density force
+    cell_strain: Value  # a power on the growth that routing asks of it
     net_weight: Value  # (nets,)
     net_sharpness: Value
+    net_urgency: Value  # on its share of what timing adds to the weights
     virtual_step: Value  # (virtual nodes,)
     # The rest are scalars.
     growth: Value  # of the density weight
@@ -35,6 +37,11 @@ class Gates[Value](NamedTuple):
     friction: Value  # one minus the momentum
     filler_step: Value
     coarse_step: Value  # on all virtual nodes
+    # The steers take these.
+    timing_budget: Value  # the weight that timing adds in all
+    timing_softness: Value
+    timing_pull: Value  # on the pulls between pins, as against the weights of nets
+    tree_odds: Value  # of a large net's tree against its box
 
 
 # How far a unit of weight moves each gate's logarithm: little where the result is touchy, far where it is
@@ -42,8 +49,10 @@ class Gates[Value](NamedTuple):
 _REACH = Gates(
     cell_step=1.0,
     cell_push=2.0,
+    cell_strain=1.0,
     net_weight=0.5,
     net_sharpness=1.0,
+    net_urgency=1.5,
     virtual_step=1.5,
     growth=1.0,
     smoothing=1.2,
@@ -52,8 +61,13 @@ _REACH = Gates(
     friction=2.0,
     filler_step=2.0,
     coarse_step=2.0,
+    timing_budget=1.0,
+    timing_softness=2.0,
+    timing_pull=2.0,
+    tree_odds=2.0,
 )
-NODE_GATES = 2, 2, 1  # for cells, nets and virtual nodes
+STEERS_GATES = 4
+NODE_GATES = 3, 3, 1  # for cells, nets and virtual nodes
 DESIGN_GATES = len(_REACH) - sum(NODE_GATES)
 
 
@@ -69,31 +83,48 @@ def starting_point(weights: dict[str, Floats], layout: Points, size: float) -> t
 
 
 class Readout:
-    """Linear in each node's hidden state and own inputs, with weights that drift over the run."""
+    """Linear in each node's hidden state and own inputs, with weights that drift over the run.
+
+    The design's gates follow a schedule, and the hidden state of the top virtual node. A steered run adds weights of
+    its own. What all nodes have in common is taken from their gates, as it is the design's.
+    """
 
     def __init__(self, weights: dict[str, Floats], hidden: Sequence[Array], inputs: Inputs, device: Device) -> None:
         *of_nodes, of_design = np.split(np.array(_REACH)[:, None], np.cumsum(NODE_GATES))
+        steered, depth = device.fetch(inputs.context)[[STEERED, DEPTH]]
+
+        def direct(name: str) -> Floats:
+            return weights[f"readout.{name}"] + steered * weights[f"readout.steered.{name}"]
+
         self._device = device
-        self._context = inputs.context
+        self._inputs = inputs
+        self._top = hidden[-1][-1]
         self._terms = [
             [
-                (device.floats(reach * weights[f"readout.{name}.{kind}"]), values[kind].T)
-                for name, values in (("hidden", hidden), ("direct", inputs.nodes))
+                (device.floats(reach * weights[f"readout.hidden.{kind}"]), hidden[kind].T),
+                (device.floats(reach * direct(f"direct.{kind}")), inputs.nodes[kind].T),
             ]
             for kind, reach in enumerate(of_nodes)
         ]
-        self._schedule = device.floats(of_design * weights["readout.schedule"])
-        self._knots = device.floats(np.arange(KNOTS))
+        self._schedule = device.floats(of_design * (direct("schedule") + depth * weights["readout.by_depth"]))
+        self._pool = device.floats(of_design * weights["readout.pool"])
+        self._knots = device.floats(np.arange(KNOTS, dtype=float))
 
     def __call__(self) -> Gates[Array]:
-        progress = self._context[PROGRESS]
-        gates: list[Array] = []
+        context = self._inputs.context
+        progress = context[PROGRESS]
+        of_nodes: list[Array] = []
         for terms in self._terms:
             value, direct = ((weight[0] + weight[1] * (2 * progress - 1)) @ columns for weight, columns in terms)
             value += direct
-            value -= value.mean(1, keepdims=True)  # What all nodes have in common is left to the design-wide gates.
-            gates += list(_gate(value, _NODE_BOUND, self._device))
+            value -= value.mean(1, keepdims=True)
+            of_nodes += list(_gate(value, _NODE_BOUND, self._device))
         hats = (1 - abs(progress * (KNOTS - 1) - self._knots)).clip(min=0)
         constant, by_size = self._schedule[:, KNOTS:].T
-        value = self._schedule[:, :KNOTS] @ hats + (constant + by_size * self._context[SIZE]) / 2
-        return Gates(*gates, *_gate(value, _DESIGN_BOUND, self._device))
+        value = self._schedule[:, :KNOTS] @ hats + (constant + by_size * context[SIZE]) / 2 + self._pool @ self._top
+        of_design = _gate(value, _DESIGN_BOUND, self._device)
+        gates = Gates(*of_nodes, *of_design)
+        advice = self._inputs.advice
+        advice.cell_strain[:], advice.net_urgency[:] = gates.cell_strain, gates.net_urgency
+        advice.design[:] = of_design[-STEERS_GATES:]
+        return gates

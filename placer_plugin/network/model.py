@@ -26,14 +26,22 @@ class Processor(DehnnLayer):
         return super().forward(hidden, inputs.nodes, inputs.context, inputs.graph)
 
 
-class ReadoutWeights(nn.Module):
+class _DirectWeights(nn.Module):
+    def __init__(self, columns: tuple[int, ...]) -> None:
+        super().__init__()
+        self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(NODE_GATES, columns, strict=True))
+        self.schedule = nn.Parameter(torch.zeros(DESIGN_GATES, KNOTS + 2))
+
+
+class ReadoutWeights(_DirectWeights):
     """Those of `gates.Readout`. They are trained by evolution."""
 
     def __init__(self, width: int, columns: tuple[int, ...]) -> None:
-        super().__init__()
+        super().__init__(columns)
         self.hidden = nn.ParameterList(torch.zeros(2, gates, width) for gates in NODE_GATES)
-        self.direct = nn.ParameterList(torch.zeros(2, *shape) for shape in zip(NODE_GATES, columns, strict=True))
-        self.schedule = nn.Parameter(torch.zeros(DESIGN_GATES, KNOTS + 2))
+        self.pool = nn.Parameter(torch.zeros(DESIGN_GATES, width))
+        self.by_depth = nn.Parameter(torch.zeros_like(self.schedule))
+        self.steered = _DirectWeights(columns)
 
 
 class PlacementNetwork(LoopedNetwork):
@@ -48,7 +56,8 @@ class PlacementNetwork(LoopedNetwork):
             torch.default_generator.manual_seed(seed)
             processor = Processor(width, columns, CONTEXT, architecture.messages)
             encoder = Encoder(width, columns)
-            super().__init__(encoder, processor, ReadoutWeights(width, columns), Controller(width, signals=1))
+            controller = Controller(width, signals=1, own_width=architecture.controller_width)
+            super().__init__(encoder, processor, ReadoutWeights(width, columns), controller)
         self.architecture = architecture
         self.float()
 

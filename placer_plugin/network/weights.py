@@ -9,7 +9,6 @@ from safetensors.torch import save
 
 from netlist_io.arrays import Floats
 from netlist_io.files import write_atomically
-from placer_plugin.network.adapters import Adapter
 from placer_plugin.network.frozen import FORMAT_VERSION, KEY, SHIPPED, read_model
 from placer_plugin.network.model import PlacementNetwork
 
@@ -21,10 +20,6 @@ def save_model(path: Path, network: PlacementNetwork, notes: dict[str, Any] | No
 
 def arrays_of(network: PlacementNetwork) -> dict[str, Floats]:
     return network.frozen().weights
-
-
-def adapted(base: PlacementNetwork, adapter: Adapter, path: Path) -> PlacementNetwork:
-    return PlacementNetwork.thawed(base.frozen().adapted(adapter, path))
 
 
 def load_model(path: Path = SHIPPED) -> PlacementNetwork:

@@ -12,13 +12,14 @@ from netlist_io.arrays import Mask, Points
 from placer_plugin.backends import Legalizer, backend_for
 from placer_plugin.devices.cpu import Device
 from placer_plugin.features import Features
+from placer_plugin.global_place.counsel import Counsel
 from placer_plugin.global_place.inputs import build_inputs
 from placer_plugin.global_place.loop import DivergenceError, GlobalPlacement, Looping, looping, run_batch
 from placer_plugin.global_place.problem import Problem, build_problem
 from placer_plugin.global_place.start import Plan
 from placer_plugin.global_place.steers import steers_for
 from placer_plugin.network.frozen import FrozenNetwork
-from placer_plugin.network.inputs import Inputs
+from placer_plugin.network.inputs import DEPTH, STEERED, Inputs, depth_reading
 from placer_plugin.options import EFFORTS, UNLEGALIZED, Options, Progress, silent
 from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.starts import starts_for
@@ -244,8 +245,11 @@ class Pipeline:
             macros_only=options.stage == "macros",
         )
 
+        inputs.context[STEERED] = float(bool(weights or (relief and relief.follows_trees)))
+
+        inputs.context[DEPTH] = depth_reading(plan.loops(problem))
         def with_network(network: FrozenNetwork) -> Looping:
-            steers = steers_for(problem, relief, weights)
+            steers = steers_for(problem, Counsel(inputs, self.device), relief, weights)
             return looping(network, problem, inputs, settle_macros, steers, plan, self.device, after_loop)
 
         try:

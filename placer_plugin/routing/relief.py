@@ -37,6 +37,7 @@ class Relief:
         self._design = design
         self._standard = np.flatnonzero(~design.fixed & ~design.macro)
         self._strain = np.zeros((design.cells, 2))
+        self.load = np.zeros(design.cells)  # demand over supply around each cell, on the fuller axis
         self._random = np.random.default_rng(0)
 
     @property
@@ -61,6 +62,7 @@ class Relief:
         if self._design.metal is None:
             self._design = replace(self._design, metal=self._assumed_metal(placement))
         load = self._load(route(self._design, placement, _ROUNDS), placement)
+        self.load[self._standard] = np.maximum(*load.T)
         change = (_RATE * np.log(np.maximum(load / _FULL, 1e-3))).clip(-_FALL, _RISE)
         self._strain[self._standard] = (self._strain[self._standard] + change).clip(0, _MOST_STRAIN)
 

@@ -4,6 +4,7 @@ Both follow the gradient of TNS and WNS, averaged over the run, so that a path t
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from placer_plugin.timing.timer import Timer
 _BUDGET = 0.15  # Timing's weights add this share to the weighted length, however late the design is.
 _HEAVIEST = 30.0
 _WNS_SHARE = 0.2  # The worst endpoint counts as much as this share of all late ones.
-_SOFTNESS = 0.1  # of WNS. Paths that are about so much faster than a rival share its weight.
+_SOFTNESS = 0.05  # of WNS. Paths that are about so much faster than a rival share its weight.
 _LEAST_SOFTNESS = 0.005  # of the critical delay
 _RATE = 0.2  # the latest timing's share in the average
 _CLOCK_TREE_WEIGHT = 0.3  # added to a built tree's nets, which late paths would stretch by pulling on its registers
@@ -25,6 +26,15 @@ _MOST_BUFFERED_PINS = 100  # A clock net with more has no tree yet.
 _SETBACK = 3  # times the best TNS. The last spreading and legalization cost up to half of that.
 _LEAST_SETBACK = 5  # in critical delays. A TNS near zero triples for nothing.
 _LEAST_PULL = 0.2  # A weaker one is not worth a net of its own in refinement.
+
+
+class TimingGates(NamedTuple):
+    """Factors on the fixed rules."""
+
+    urgency: Floats | float = 1.0  # for each net
+    budget: float = 1.0
+    softness: float = 1.0
+    pull: float = 1.0
 
 
 class TimingWeights:
@@ -39,6 +49,7 @@ class TimingWeights:
         self._unbuffered_clock = timer.clock_net & (degree > _MOST_BUFFERED_PINS)
         self._tns: list[float] = []  # at each update
         self._added = np.zeros(design.nets)
+        self.gates = TimingGates()
         self.pin: Floats = np.zeros(len(design.pin_cell))  # the weight of each pin's distance from its driver
 
     @property
@@ -54,7 +65,7 @@ class TimingWeights:
         added = np.bincount(design.pin_cell, self._added[design.pin_net] + self.pin + of_drivers, design.cells)
         return 1 + added / np.maximum(np.bincount(design.pin_cell, minlength=design.cells), 1)
 
-    def update(self, placement: Placement) -> None:
+    def update(self, placement: Placement) -> Timing:
         xy = scoring.pin_points(self._design, placement)
         timing = self._timer.run(xy)
         net, pin = self._wanted(timing, placement, xy)
@@ -62,6 +73,7 @@ class TimingWeights:
         rate = _RATE / (1 - (1 - _RATE) ** len(self._tns))  # The first update has nothing to be averaged with.
         self._added += rate * (net - self._added)
         self.pin += rate * (pin - self.pin)
+        return timing
 
     def is_setback(self, placement: Placement) -> bool:
         """Whether it is far later than the second half of the run has been at its best.
@@ -79,15 +91,17 @@ class TimingWeights:
         urgency = min(1 - timing.worst_slack / (2 * softness), 1)
         if urgency <= 0:
             return 0.0, 0.0
-        gradient = timing.gradient(_WNS_SHARE * max(int((timing.endpoint_slack < 0).sum()), 1), softness)
+        gates = self.gates
+        gradient = timing.gradient(_WNS_SHARE * max(int((timing.endpoint_slack < 0).sum()), 1), softness * gates.softness)
         span = np.nan_to_num(scoring.net_lengths(design, placement))
         distance = np.nan_to_num(abs(xy - xy.take(self._driver, 0)).sum(1))
         # A tree is longer than its box, and grows in proportion.
-        net = gradient.net.clip(0) * np.maximum(timing.net_length / np.maximum(span, 1e-9), 1)
-        pin = gradient.pin.clip(0) * (self._driver != NONE)
+        gate = np.broadcast_to(gates.urgency, design.nets)
+        net = gate * gradient.net.clip(0) * np.maximum(timing.net_length / np.maximum(span, 1e-9), 1)
+        pin = gates.pull * gate[design.pin_net] * gradient.pin.clip(0) * (self._driver != NONE)
         net += np.bincount(design.pin_net, pin, design.nets) * self._is_pair
         pin *= ~self._is_pair[design.pin_net]
-        scale = urgency * _BUDGET * span.sum() / max(net @ span + pin @ distance, 1e-30)
+        scale = urgency * gates.budget * _BUDGET * span.sum() / max(net @ span + pin @ distance, 1e-30)
         of_trees = urgency * _CLOCK_TREE_WEIGHT * self._timer.clock_net
         return np.minimum(scale * net, _HEAVIEST) + of_trees, np.minimum(scale * pin, _HEAVIEST)
 
