@@ -13,7 +13,9 @@ from netlist_io.arrays import Floats
 from netlist_io.lefdef import is_floorplan
 from placer_plugin import formats
 from placer_plugin.network.adapters import known_cells
-from placer_plugin.options import Options, Reading, paths_of
+from placer_plugin.options import Clocking, Options, Reading, paths_of
+from placer_plugin.pipeline.placing import make_ready
+from placer_plugin.pipeline.verdict import with_timer
 from placer_plugin.training.rollouts import Example
 
 _LEF_KINDS = (".lef", ".tlef")
@@ -28,6 +30,7 @@ class Member:
     reading: Reading
     name: str
     movable: int
+    clocking: Clocking
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,12 @@ class Family:
 
 
 def read_family(
-    folder: Path, reading: Reading, options: Options, to_reference: bool, progress: Callable[[float], None]
+    folder: Path,
+    reading: Reading,
+    clocking: Clocking,
+    options: Options,
+    to_reference: bool,
+    progress: Callable[[float], None],
 ) -> Family:
     """Reads every design once, so that a bad one is named before any work is done."""
     if not folder.is_dir():
@@ -67,8 +75,12 @@ def read_family(
         for named, how, design in _designs_in(each, paths, each in devices, readings):
             sources.update(design.sources)
             if not design.fixed.all():
-                Example.of(design, options, _reference(named, design) if to_reference else None)
-                members.append(Member(named, how, os.path.relpath(named[0]), int((~design.fixed).sum())))
+                make_ready(design, options)
+                if to_reference:
+                    _reference(named, design)
+                own = _with_own_sdc(clocking, named[0], paths)
+                sources.update(with_timer(design, own)[0].sources)
+                members.append(Member(named, how, os.path.relpath(named[0]), int((~design.fixed).sum()), own))
                 cells |= known_cells(design)
         progress(done / len(listing))
     if not members:
@@ -80,8 +92,26 @@ def read_family(
 
 
 def example_of(member: Member, options: Options, to_reference: bool) -> Example:
-    design = formats.read_design(member.paths, member.reading)
-    return Example.of(design, options, _reference(member.paths, design) if to_reference else None)
+    design, timer = with_timer(formats.read_design(member.paths, member.reading), member.clocking)
+    return Example.of(design, options, _reference(member.paths, design) if to_reference else None, timer)
+
+
+def liberty_under(folder: Path) -> list[Path]:
+    """An FPGA's library has the same suffix."""
+    listing = ((each, paths) for each, paths in _listing(folder) if not fpga.is_fpga(each))
+    return [path for _, paths in listing for path in paths if files.kind_of(path) == ".lib"]
+
+
+def _with_own_sdc(clocking: Clocking, design: Path, beside: list[Path]) -> Clocking:
+    """That is the one of the design's name, or else the only one in its folder."""
+    if not clocking.lib:
+        return clocking
+    found = [path for path in beside if files.kind_of(path) == ".sdc"]
+    own = [path for path in found if files.uncompressed(path).stem == files.uncompressed(design).stem] or found
+    if len(own) > 1 or not (own or clocking.sdc or clocking.clock_period):
+        remedy = f"name it {files.uncompressed(design).stem}.sdc" + ("" if own else ", or give --clock-period")
+        raise InputError(f"has {len(own) or 'no'} SDC files beside it, and timing needs one; {remedy}", design)
+    return replace(clocking, sdc=next(iter(own), clocking.sdc))
 
 
 def _listing(folder: Path) -> Iterator[tuple[Path, list[Path]]]:

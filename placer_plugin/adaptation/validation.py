@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -15,21 +15,23 @@ from placer_plugin.global_place.pacing import DEPTH_GROWTH, PRETRAINING_LOOPS, p
 from placer_plugin.global_place.start import Depth
 from placer_plugin.looped.depth import DepthRule, best_depth
 from placer_plugin.network.model import PlacementNetwork
+from placer_plugin.options import EFFORTS
 from placer_plugin.training.pool import RolloutPool, Run, weights_of
 from placer_plugin.training.rollouts import Example, Outcome
 
-_DEPTH_SHARES = (0.3, 0.45, 0.6, 0.7, 0.8, 1.0)  # of the base model's loops
+_LOW = EFFORTS["low"].depth
+_DEPTH_SHARES = (0.3, _LOW, 0.55, 0.7, 0.85, 1.0)  # of the base model's loops
 _TYPICAL_AREA = 12  # that the base model's depth comes to, for each cell
 # One run is too noisy to choose by, so more are taken while they are cheap.
 _SHARE_OF_BUDGET = 0.3
 _MOST_SEEDS = 16
-_LEAST_GAIN = 0.002
+LEAST_GAIN = 0.002
 
 
 def _sweep_seconds(examples: Sequence[Example]) -> float:
     """Of one core, for one seed."""
-    sizes = (example.movable for example in examples)
-    return sum(fresh_run_seconds(n, s * planned_loops(_TYPICAL_AREA * n)) for n in sizes for s in (1, *_DEPTH_SHARES))
+    shares = 1, *_DEPTH_SHARES, *_DEPTH_SHARES
+    return sum(fresh_run_seconds(e, s * planned_loops(_TYPICAL_AREA * e.movable)) for e in examples for s in shares)
 
 
 def plan(examples: Sequence[Example], seconds: float) -> tuple[int, float]:
@@ -48,6 +50,7 @@ class Verdict:
     after: list[Outcome]  # for each design
     cost: float  # relative to the base model's
     gained: bool
+    low: list[Outcome] | None = None  # at the depth of low effort, if that was tried
 
 
 class Validation:
@@ -62,9 +65,10 @@ class Validation:
         self._pool = pool
         self._objective = objective
         self._seeds = seeds
-        self._progress = lambda share: progress(0.3 + 0.7 * share)
+        self._progress = progress
+        self._sweeps = 0
         every = [(k, None) for k in range(len(pool.examples))]
-        self.before = self._measure(base, every, lambda share: progress(0.3 * share))
+        self.before = self._measure(base, every, lambda share: progress(0.1 * share))
         for example, outcome in zip(pool.examples, self.before, strict=True):
             if math.isinf(outcome.wirelength):
                 raise PlacementError(f"{example.design.name}: found no legal placement; take it out of the family")
@@ -92,7 +96,7 @@ class Validation:
 
     def _verdict(self, depth: DepthRule, after: list[Outcome]) -> Verdict:
         cost, no_worse = self._cost(np.arange(len(after)), after)
-        return Verdict(depth, after, cost, no_worse and cost < -_LEAST_GAIN)
+        return Verdict(depth, after, cost, no_worse and cost < -LEAST_GAIN)
 
     def judge(self, network: PlacementNetwork, depth: DepthRule) -> Verdict:
         cases = [(k, depth) for k in range(len(self.before))]
@@ -106,7 +110,9 @@ class Validation:
         usual = [mean([self.before[k] for k in members]).loops for members in classes]
         depths = [{round(s * loops) if looped else PRETRAINING_LOOPS for s in _DEPTH_SHARES} for loops in usual]
         cases = [(k, d) for members, own in zip(classes, depths, strict=True) for k in members for d in sorted(own)]
-        outcomes = dict(zip(cases, self._measure(network, cases, self._progress), strict=True))
+        measured = self._measure(network, cases, lambda share: self._progress(0.1 + 0.45 * (self._sweeps + share)))
+        outcomes = dict(zip(cases, measured, strict=True))
+        self._sweeps = 1
         sizes = []
         chosen = []
         after = dict[int, Outcome]()
@@ -117,4 +123,6 @@ class Validation:
             sizes.append(int(self._sizes[members].max()))
             after |= {k: outcomes[k, chosen[-1]] for k in members}
         rule = DepthRule(tuple(sizes), tuple(chosen), DEPTH_GROWTH * looped)
-        return self._verdict(rule, [after[k] for k in sorted(after)])
+        low = {k: round(_LOW * loops) for members, loops in zip(classes, usual, strict=True) for k in members}
+        verdict = self._verdict(rule, [after[k] for k in sorted(after)])
+        return replace(verdict, low=[outcomes[k, low[k]] for k in sorted(low)]) if looped else verdict

@@ -10,9 +10,9 @@ from placer_plugin.devices.cpu import Device
 from placer_plugin.forces import dynamic_features
 from placer_plugin.global_place.problem import Problem
 from placer_plugin.network.frozen import Architecture
+from placer_plugin.network.gates import STEERS_GATES
 from placer_plugin.network.graph import Hypergraph
 from placer_plugin.network.inputs import CONTEXT, OVERFLOW, SIZE, STEERS_COLUMNS, Advice, Inputs
-from placer_plugin.network.gates import STEERS_GATES
 
 _TYPICAL_CELLS = 20_000
 _SIZE_RANGE = 1.2  # Size is in e-folds from the typical, held to what training covers.

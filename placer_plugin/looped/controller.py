@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from placer_plugin.looped.conditions import LONGEST_UNROLL, size_condition
 
 
-
 class Controller(nn.Module):
     """Feature-wise affine modulation (FiLM): h becomes h * (1 + scale) + shift, alike for all nodes of a graph.
 
@@ -18,7 +17,9 @@ class Controller(nn.Module):
 
     def __init__(self, width: int, signals: int = 0, own_width: int = 32) -> None:
         super().__init__()
-        self.condition = nn.Sequential(nn.Linear(4 + signals, own_width), nn.SiLU(), nn.Linear(own_width, own_width), nn.SiLU())
+        self.condition = nn.Sequential(
+            nn.Linear(4 + signals, own_width), nn.SiLU(), nn.Linear(own_width, own_width), nn.SiLU()
+        )
         self.head = nn.Linear(own_width, 2 * width)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)

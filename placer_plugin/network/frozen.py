@@ -48,7 +48,9 @@ class Architecture:
         """Of each weight, by its name in a `PlacementNetwork`."""
         width = self.width
         shapes: dict[str, tuple[int, ...]] = {"encoder.start": (2, 2), "readout.pool": (DESIGN_GATES, width)}
-        shapes |= {f"readout.{name}": (DESIGN_GATES, KNOTS + 2) for name in ("schedule", "steered.schedule", "by_depth")}
+        shapes |= {
+            f"readout.{name}": (DESIGN_GATES, KNOTS + 2) for name in ("schedule", "steered.schedule", "by_depth")
+        }
         controller = self.controller_width
         linear = {
             "controller.condition.0": (controller, _CONTROLLER_INPUTS),

@@ -38,7 +38,6 @@ _CROWDED_BIN = 2  # In a larger one, refinement packs cells into knots that over
 _RETRIES = 2
 _RETRY_STRIDE = 2**40
 _LATENESS_POWER = 0.07  # In choosing among placements, halving TNS is worth about 5% of wire.
-_OVERFLOW_PRICE = 10  # An overflowing wire is worth the wires of so many cells.
 _SEED_STRIDE = 2**32  # between a run's starts, so that runs with neighbouring seeds share none
 
 
@@ -139,12 +138,11 @@ class Pipeline:
     def _cost(self, placement: Placement, options: Options) -> float:
         length = weighted_length(self.design, placement)
         if options.routability and (routes := routes_of(self.design, placement)):
-            detours = routes.length / max(hpwl(self.design, placement), 1e-9)
-            length *= detours * (1 + _OVERFLOW_PRICE * routes.overflow / self.design.cells)
+            length *= routes.cost(self.design.cells) / max(hpwl(self.design, placement), 1e-9)
         if self.timer is None:
             return length
         timing = self.timer.run(pin_points(self.design, placement))
-        return length * (1 - timing.tns / max(timing.critical_delay, 1e-9)) ** _LATENESS_POWER
+        return length * timing.lateness**_LATENESS_POWER
 
     def _best_attempt(self, core: int, model: Model, options: Options) -> _Attempt:
         """Which arrangement a run settles into is luck, and no later stage changes it."""
@@ -248,6 +246,7 @@ class Pipeline:
         inputs.context[STEERED] = float(bool(weights or (relief and relief.follows_trees)))
 
         inputs.context[DEPTH] = depth_reading(plan.loops(problem))
+
         def with_network(network: FrozenNetwork) -> Looping:
             steers = steers_for(problem, Counsel(inputs, self.device), relief, weights)
             return looping(network, problem, inputs, settle_macros, steers, plan, self.device, after_loop)

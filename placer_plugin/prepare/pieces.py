@@ -13,6 +13,7 @@ from netlist_io.design import HARD, NONE, TOLERANCE, Design, Placement, Regions
 from netlist_io.fpga import FpgaDesign
 from netlist_io.fpga.assembly import Cells, Nets, assemble
 from netlist_io.geometry import starts, uncovered
+from netlist_io.metal import Metal
 from netlist_io.sites import free_segments
 from placer_plugin.prepare.relaxation import LARGEST_NET
 from placer_plugin.scoring import net_boxes
@@ -83,6 +84,7 @@ def on_rows(design: Design, layout: Placement, logic: Mask, window: Boxes) -> Pi
         constraints=replace(rules, region=unset, group=unset, regions=Regions()),
         blockages=blockages,
         blockage_density=np.full(len(blockages), HARD),
+        metal=design.metal and Metal(design.metal.tracks, window, design.metal.gcell, design.metal.fixed),
     )
     return Piece(piece, cut)
 

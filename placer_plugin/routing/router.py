@@ -19,6 +19,7 @@ _FIRST_PENALTY = 3.0  # for a wire that overflows an edge, in gcells of wire
 _PENALTY_GROWTH = 1.4
 _TOLL = 0.4  # what a round of overflowing adds to an edge's cost
 _REACH_GROWTH = 2  # gcells a round
+_OVERFLOW_PRICE = 10  # An overflowing wire is worth the wires of so many cells.
 _SPOT = 3  # gcells across
 
 
@@ -40,6 +41,10 @@ class Routes:
     def load(self) -> Floats:
         """Demand over supply. An edge with no track counts as half of one."""
         return self.demand / np.maximum(self.supply, 0.5)
+
+    def cost(self, cells: int) -> float:
+        """The length, with a price on overflow."""
+        return self.length * (1 + _OVERFLOW_PRICE * self.overflow / cells)
 
     def hottest(self) -> tuple[int, Floats]:
         """The axis and the place of the most overflow."""

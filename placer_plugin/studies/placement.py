@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from placer_plugin.adaptation.fitting import steer
+from placer_plugin.adaptation.fitting import steer, trained_weights
 from placer_plugin.adaptation.objective import Objective
 from placer_plugin.adaptation.validation import Validation
 from placer_plugin.generators import AsicSpec, generate_asic
@@ -77,7 +77,11 @@ class PlacementTable:
         for label, examples in tests.items():
             by_scheme = zip(*([next(outcomes) for _ in networks] for _ in examples), strict=True)
             for (name, (network, _)), own in zip(networks.items(), by_scheme, strict=True):
-                rows.append(_row(label, name, examples, own, network.trained_by(SCHEMES[name])))
+                rows.append(
+                    _row(
+                        label, name, examples, own, sum(map(np.size, trained_weights(network, SCHEMES[name]).values()))
+                    )
+                )
             regressed = [regression.measure(example, seed) for example in examples]
             rows.append(_row(label, "regression", examples, regressed, regression.parameters))
         return rows

@@ -90,6 +90,11 @@ class Timing:
         """How long the worst path takes, from its start."""
         return next((float(path.arrivals[-1] - path.arrivals[0]) for path in self.worst_paths(1)), 0.0)
 
+    @property
+    def lateness(self) -> float:
+        """1 if nothing is late, and one more for each critical delay of TNS. It compares placements by ratios."""
+        return 1 - self.tns / max(self.critical_delay, 1e-9)
+
     @cached_property
     def endpoint_names(self) -> Names:
         return self.names_of(self.endpoint_pins)

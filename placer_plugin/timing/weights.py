@@ -92,7 +92,9 @@ class TimingWeights:
         if urgency <= 0:
             return 0.0, 0.0
         gates = self.gates
-        gradient = timing.gradient(_WNS_SHARE * max(int((timing.endpoint_slack < 0).sum()), 1), softness * gates.softness)
+        gradient = timing.gradient(
+            _WNS_SHARE * max(int((timing.endpoint_slack < 0).sum()), 1), softness * gates.softness
+        )
         span = np.nan_to_num(scoring.net_lengths(design, placement))
         distance = np.nan_to_num(abs(xy - xy.take(self._driver, 0)).sum(1))
         # A tree is longer than its box, and grows in proportion.

@@ -32,6 +32,7 @@ class Search:
     typical_difference: float  # between a pair's costs. Larger ones are mostly luck, and count for less.
     decay: float = 0.0  # the share of its way back to `anchor` that a weight goes in a generation
     anchor: Floats | float = 0.0  # It keeps weights with no effect from drifting.
+    among: Sequence[bool] | bool = True  # the examples that are drawn
 
 
 def chances(cells: Sequence[int]) -> Floats:
@@ -55,7 +56,8 @@ def evolve(network: PlacementNetwork, pool: RolloutPool, search: Search, *, seed
     A run that resumes from `done` goes exactly as it would have gone, with any pool.
     """
     spread = spread_of(network, search.spreads)
-    chance = chances([example.movable for example in pool.examples])
+    chance = chances([example.movable for example in pool.examples]) * search.among
+    chance /= chance.sum()
     for generation in range(done, search.generations):
         random = np.random.default_rng([seed, generation])
         weights = weights_of(network)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 from netlist_io.design import Design
@@ -11,10 +12,9 @@ from netlist_io.files import check_writable
 from placer_plugin.devices.choice import choose_device
 from placer_plugin.devices.cpu import Device
 from placer_plugin.generators import generate_asic
-from placer_plugin.global_place.pacing import PRETRAINING_LOOPS
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.stored import check_replaceable
-from placer_plugin.network.weights import load_model_and_notes, save_model
+from placer_plugin.network.weights import load_model, load_model_and_notes, save_model
 from placer_plugin.options import Options
 from placer_plugin.training.alignment import align
 from placer_plugin.training.evolution import Search, evolve
@@ -22,52 +22,75 @@ from placer_plugin.training.pool import rollout_pool
 from placer_plugin.training.recipe import Recipe
 from placer_plugin.training.rollouts import Example, Outcome
 
-_LOOPS = (PRETRAINING_LOOPS,) * 6 + (20, 30)
 _TYPICAL_DIFFERENCE = 0.02
+_LATENESS_POWER = 0.1  # about what the fixed rules pay in wire for their last gain in TNS
 
 
 def _cost(outcome: Outcome, example: int) -> float:
-    return math.log1p(outcome.wirelength)
+    wires = (math.log1p(outcome.wirelength) + math.log1p(outcome.routed)) / 2
+    return wires + _LATENESS_POWER * math.log(outcome.lateness)
+
+
+def _first_network(recipe: Recipe, seed: int) -> PlacementNetwork:
+    network = PlacementNetwork(recipe.architecture, seed)
+    if recipe.start:
+        weights = {
+            name: each for name, each in load_model(recipe.start).state_dict().items() if "controller" not in name
+        }
+        try:
+            network.load_state_dict(network.state_dict() | weights)
+        except RuntimeError as error:
+            raise InputError("has another architecture than the recipe that starts from it", recipe.start) from error
+    return network
 
 
 def pretrain(
     recipe: Recipe,
     real: Sequence[Design],
+    families: Sequence[Example],
     out: Path,
     options: Options,
     progress: Callable[[str, float], None] = lambda stage, share: None,
     notify: Callable[[str], None] = lambda message: None,
 ) -> PlacementNetwork:
-    """Train on the `real` designs and the recipe's generated ones, and write the model to `out`."""
-    check_writable(out, [source for design in real for source in design.sources])
+    """Train on the `real` designs, the recipe's generated ones and the `families`, and write the model to `out`."""
+    inputs = [source for design in (*real, *(example.design for example in families)) for source in design.sources]
+    check_writable(out, [*inputs, *filter(None, [recipe.start])])
     check_replaceable(out, "model")
     seed = options.seed
     device = choose_device(options.device, options.threads)
     if device.note:
         notify(device.note)
     designs = [design for design in (*real, *map(generate_asic, recipe.generated)) if not design.fixed.all()]
-    if not designs:
+    if not designs and not families:
         raise InputError(
             "there is nothing to train on; pass designs with movable cells, or generate some in the recipe"
         )
-    examples = [Example.of(design, Options(density=1, routability=False)) for design in designs]
-    trained_on = [f"{design.name} ({design.cells} cells)" for design in designs]
+    examples = [Example.of(design, Options(density=1, routability=False)) for design in designs] + list(families)
+    for stage in recipe.stages:
+        if not any(map(stage.takes, examples)):
+            remedy = "a --family on LEF libraries" if stage.on == "steered" else "a DESIGN"
+            raise InputError(f"the recipe has a stage on {stage.on} examples, and there are none; give {remedy}")
+    trained_on = [f"{example.design.name} ({example.design.cells} cells)" for example in examples]
     run = hashlib.sha256(repr((recipe, trained_on, seed)).encode()).hexdigest()
     checkpoint = out.with_name(f"{out.name}.{run[:8]}.checkpoint")
     # Rollouts are on the pool's device. The weights stay on the CPU, where the few gradient steps are taken.
     with Device(device.threads).in_use(), rollout_pool(examples, device.threads, options.device) as pool:
-        network = PlacementNetwork(recipe.architecture, seed)
+        network = _first_network(recipe, seed)
         notes = {"stage": 0, "done": 0}
         if checkpoint.exists():
             network, notes = load_model_and_notes(checkpoint)
         for index, stage in list(enumerate(recipe.stages))[notes["stage"] :]:
             done = notes["done"] if index == notes["stage"] else 0
             rounds: Iterator[int]
+            among = list(map(stage.takes, examples))
             if stage.method == "evolve":
-                search = Search(stage.spreads, stage.rounds, _LOOPS, _cost, _TYPICAL_DIFFERENCE, stage.decay)
+                search = Search(
+                    stage.spreads, stage.rounds, stage.loops, _cost, _TYPICAL_DIFFERENCE, stage.decay, 0, among
+                )
                 rounds = evolve(network, pool, search, seed=seed + index, done=done)
             else:
-                rounds = align(network, examples, stage.rounds, seed=seed + index)
+                rounds = align(network, list(compress(examples, among)), stage.rounds, seed=seed + index)
             for done in rounds:
                 # Gradient steps have optimizer state that a checkpoint lacks, so that stage resumes from its start.
                 if done == stage.rounds:

@@ -1,8 +1,9 @@
 """A rollout is one run of the pipeline that `place` runs, with a short refinement, and how it turned out."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,15 @@ from placer_plugin.global_place.start import Depth
 from placer_plugin.network.inputs import Inputs
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.options import Options
+from placer_plugin.pipeline.blocks import with_blocks_placed
 from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.placing import make_ready
 from placer_plugin.pipeline.stages import Pipeline, Placed
+from placer_plugin.pipeline.verdict import routes_of, timing_of
 from placer_plugin.refine import QUICK_MOVES
+
+if TYPE_CHECKING:
+    from placer_plugin.timing import Timer
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,11 @@ class Example:
     density: float = 1.0
     routability: bool = False
     reference: Points | None = None  # corners to compare results with; NaN where there are none
+    timer: Timer | None = None
+
+    @property
+    def is_steered(self) -> bool:
+        return self.timer is not None or (self.routability and self.design.library.kind == "lef")
 
     @property
     def movable(self) -> int:
@@ -45,11 +56,15 @@ class Example:
         return float(np.nanmean(distance**2) ** 0.5)
 
     @classmethod
-    def of(cls, design: Design, options: Options, reference: Points | None = None) -> Example:
+    def of(
+        cls, design: Design, options: Options, reference: Points | None = None, timer: Timer | None = None
+    ) -> Example:
         """The design as `place` would take it with these options."""
         prepared, options, _ = make_ready(design, options)
+        if reference is None:
+            prepared = with_blocks_placed(prepared, options, None, timer)
         reference = None if reference is None else prepared.stand_in_corners(reference)
-        return cls(prepared.design, options.density or 1.0, bool(options.routability), reference)
+        return cls(prepared.design, options.density or 1.0, bool(options.routability), reference, timer)
 
 
 class Outcome(NamedTuple):
@@ -61,6 +76,10 @@ class Outcome(NamedTuple):
     loops: float
     error: float  # from the reference
     size: float = 0  # of the design, as depth rules count it
+    routed: float = 0  # length, with a price on routing overflow; or the wirelength, if it is not placed for a router
+    lateness: float = 1
+    tns: float = 0  # without its sign
+    seconds: float = 0
 
 
 FAILED = Outcome(*[np.inf] * len(Outcome._fields))
@@ -77,23 +96,35 @@ class Rollouts:
         observe: Callable[[Inputs], None] = lambda inputs: None,
     ) -> None:
         self.example = example
-        self.pipeline = Pipeline(example.design, device, moves=QUICK_MOVES, feature_seed=feature_seed, observe=observe)
+        self.pipeline = Pipeline(
+            example.design, device, timer=example.timer, moves=QUICK_MOVES, feature_seed=feature_seed, observe=observe
+        )
 
     def run(self, network: PlacementNetwork, loops: Depth, seed: int, stage: str = Options.stage) -> Placed:
         return self.pipeline.run(Model(network.frozen(), loops), self.example.options(seed, stage))
 
     def measure(self, network: PlacementNetwork, loops: Depth, seed: int) -> Outcome:
+        example = self.example
+        began = time.process_time()
         try:
             placement, run = self.run(network, loops, seed)
         except PlacementError:
             return FAILED
         if run.recovered:
             return FAILED
+        seconds = time.process_time() - began
+        wirelength = example.wirelength(placement)
+        routes = routes_of(example.design, placement) if example.routability else None
+        timing = timing_of(example.design, placement, example.timer)
         return Outcome(
-            wirelength=self.example.wirelength(placement),
-            rudy=scoring.peak(scoring.demand(self.example.design, placement)),
+            wirelength=wirelength,
+            rudy=scoring.peak(scoring.demand(example.design, placement)),
             overflow=run.overflow,
             loops=run.loops,
-            error=self.example.error(placement.xy),
+            error=example.error(placement.xy),
             size=run.size,
+            routed=routes.cost(example.design.cells) if routes else wirelength,
+            lateness=timing.lateness if timing else 1,
+            tns=-timing.tns if timing else 0,
+            seconds=seconds,
         )

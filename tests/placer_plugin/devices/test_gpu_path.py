@@ -88,7 +88,7 @@ def test_a_revision_and_a_training_run_keep_to_the_device(mixed, tmp_path):
     outcomes = []
     for each in (Strict(), Shaped()):
         with each.in_use():
-            outcomes.append(Rollouts(Example(mixed), 0, each).measure(load_model(), 5, 0))
+            outcomes.append(Rollouts(Example(mixed), 0, each).measure(load_model(), 5, 0)._replace(seconds=0))
     assert outcomes[0] == outcomes[1]
 
 

@@ -56,12 +56,12 @@ def test_evolution_mends_a_spoilt_schedule(mixed):
 
 
 def test_alignment_teaches_the_network_what_its_probes_cannot_learn_alone(mixed, monkeypatch):
-    def recorded(*arguments, loss=alignment._loss):
+    def recorded(*arguments, loss=alignment.forecast_loss):
         losses.append(loss(*arguments))
         return losses[-1]
 
     losses = []
-    monkeypatch.setattr(alignment, "_loss", recorded)
+    monkeypatch.setattr(alignment, "forecast_loss", recorded)
     frozen = PlacementNetwork(Architecture())
     for parameter in frozen.parameters():
         parameter.register_hook(torch.zeros_like)
