@@ -63,7 +63,7 @@ def read_family(
         raise InputError("no such folder; name the one that holds the family's designs", folder)
     listing = dict(_listing(folder))
     found_lefs = [path for paths in listing.values() for path in paths if files.kind_of(path) in _LEF_KINDS]
-    devices = [each for each in listing if fpga.is_fpga(each)]
+    devices = [each for each, paths in listing.items() if _is_device(each, paths)]
     lef = paths_of(reading.lef) or found_lefs
     device = reading.fpga or next(iter(devices), None)
     readings = [replace(reading, lef=lef, fpga=None)] * bool(lef or not device)
@@ -98,8 +98,13 @@ def example_of(member: Member, options: Options, to_reference: bool) -> Example:
 
 def liberty_under(folder: Path) -> list[Path]:
     """An FPGA's library has the same suffix."""
-    listing = ((each, paths) for each, paths in _listing(folder) if not fpga.is_fpga(each))
+    listing = ((each, paths) for each, paths in _listing(folder) if not _is_device(each, paths))
     return [path for _, paths in listing for path in paths if files.kind_of(path) == ".lib"]
+
+
+def _is_device(folder: Path, paths: list[Path]) -> bool:
+    """A Liberty file alone does not make one."""
+    return any(files.kind_of(path) in (".scl", ".nodes") for path in paths) and fpga.is_fpga(folder)
 
 
 def _with_own_sdc(clocking: Clocking, design: Path, beside: list[Path]) -> Clocking:
