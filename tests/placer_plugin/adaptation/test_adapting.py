@@ -13,8 +13,9 @@ from placer_plugin.adaptation import fitting
 from placer_plugin.cli import run
 from placer_plugin.looped.schemes import SCHEMES
 from placer_plugin.network.adapters import load_adapter
+from placer_plugin.network.frozen import read_model
 from placer_plugin.network.model import Architecture, PlacementNetwork
-from placer_plugin.network.weights import adapted, arrays_of, load_model, save_model
+from placer_plugin.network.weights import arrays_of, load_model, save_model
 from placer_plugin.training.evolution import spread_of
 
 QUICK = {"minutes": 0.5, "generations": 2, "threads": 1}
@@ -60,9 +61,13 @@ def test_lfs_mends_a_model_and_leaves_its_encoder_and_processor_bit_for_bit(caps
     save_model(Path("spoilt"), spoilt)
     assert run([*WORDS[:-1], "8", "--model", "spoilt", "--report", "r.json"]) == 0
     assert "needs --model spoilt" in capsys.readouterr().out
-    assert json.loads(Path("r.json").read_text())["gain"]["wirelength"] < 0.97
+    assert json.loads(Path("r.json").read_text())["learning"]["wirelength"] < 0.97
     path = Path(recorded()["adapter"])
-    old, new, data = arrays_of(spoilt), arrays_of(adapted(spoilt, load_adapter(path), path)), path.read_bytes()
+    old, new, data = (
+        arrays_of(spoilt),
+        read_model(Path("spoilt"))[0].adapted(load_adapter(path), path).weights,
+        path.read_bytes(),
+    )
     assert {name.split(".")[0] for name in old if old[name].tobytes() != new[name].tobytes()} == {
         "controller",
         "readout",
@@ -84,9 +89,37 @@ def test_without_a_gain_place_behaves_as_before(monkeypatch, capsys):
 @pytest.mark.parametrize("scheme", SCHEMES.values())
 def test_a_scheme_perturbs_its_parts_and_no_others(scheme):
     network = load_model()
-    spread = spread_of(network, {name: each for name, each in fitting._SPREADS.items() if scheme.trains(name)})
+    spread = spread_of(network, fitting.spreads_of(scheme))
     parts = np.concatenate([[name.split(".")[0]] * each.numel() for name, each in network.named_parameters()])
     assert set(parts[spread > 0]) == set(scheme.parts)
+
+
+def test_lfs_trains_a_small_share_of_the_weights():
+    network = load_model()
+    trained, every = fitting.trained_weights(network, SCHEMES["lfs"]), arrays_of(network)
+    assert sum(map(np.size, trained.values())) <= 0.16 * sum(map(np.size, every.values()))
+
+
+def test_a_shorter_run_is_recorded_but_is_not_called_learning():
+    placer_plugin.generate("family", cells=300)
+    report = placer_plugin.adapt("family", scheme="loop", **QUICK)
+    (design,) = report["validation"]
+    assert design["best"] == design["after"]
+    assert design["low"]["steps"] < 0.5 * design["before"]["steps"]
+    assert design["before"]["seconds"] > 0
+    assert not report["learning"]["gained"]
+
+
+def test_with_liberty_each_design_is_timed_by_its_own_sdc(timed):
+    design, options = timed
+    report = placer_plugin.adapt(design.parent, lib=options["lib"], wire_rc=options["wire_rc"], **QUICK)
+    placed = placer_plugin.place(design, **options).report
+    assert report["validation"][0]["before"]["tns"] == pytest.approx(placed["tns"], rel=0.2)
+    options["sdc"].unlink()
+    with pytest.raises(placer_plugin.InputError, match=r"has no SDC files beside it.*top\.sdc"):
+        placer_plugin.adapt(design.parent, lib=options["lib"])
+    with pytest.raises(placer_plugin.InputError, match="give them with --lib"):
+        placer_plugin.adapt(design.parent, objective="timing")
 
 
 def test_training_toward_references_on_pieces_reports_their_error(monkeypatch):

@@ -16,3 +16,12 @@ def test_fewer_steps_never_excuse_longer_wires_or_a_failure(mixed):
     quick = BEFORE._replace(wirelength=100.1, loops=10)
     assert Objective(False).priced(quick, BEFORE, Example(mixed)) < 0
     assert not any(Objective(False).is_no_worse(after, BEFORE, Example(mixed)) for after in (quick, FAILED))
+
+
+def test_timing_may_be_bought_with_a_little_wire_only(mixed):
+    before = BEFORE._replace(routed=150, lateness=10)
+    sooner = [before._replace(lateness=7, wirelength=100 * more, routed=150 * more) for more in (1.01, 1.04)]
+    timing, wirelength = Objective(False, for_timing=True), Objective(False)
+    assert [timing.is_no_worse(after, before, Example(mixed)) for after in sooner] == [True, False]
+    assert not wirelength.is_no_worse(sooner[0], before, Example(mixed))
+    assert not wirelength.is_no_worse(before._replace(wirelength=95, lateness=11), before, Example(mixed))

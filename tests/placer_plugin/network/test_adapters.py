@@ -8,13 +8,13 @@ import pytest
 import placer_plugin
 from placer_plugin.cli import run
 from placer_plugin.looped.depth import DepthRule
-from placer_plugin.network.adapters import Adapter, digest, known_cells, load_adapter, save_adapter
-from placer_plugin.network.weights import arrays_of, load_model
+from placer_plugin.network.adapters import Adapter, known_cells, load_adapter, save_adapter
+from placer_plugin.network.frozen import FIRST_SHIPPED, SHIPPED, read_model
 
 
 def adapter_for(design, **weights):
     cells = sorted(known_cells(design))
-    return Adapter(weights, DepthRule((10**6,), (7,), 0.2), digest(arrays_of(load_model())), "lfs", "f", cells, {})
+    return Adapter(weights, DepthRule((10**6,), (7,), 0.2), read_model(SHIPPED)[0].stored, "lfs", "f", cells, {})
 
 
 @pytest.fixture
@@ -32,10 +32,23 @@ def test_an_adapter_sets_weights_and_depth_and_loops_overrides_it(mixed, path):
 
 
 def test_an_untrained_controller_changes_nothing(mixed, path):
-    other = np.random.default_rng(0).standard_normal((32, 5), np.float32)
+    other = np.random.default_rng(0).standard_normal((4, 5), np.float32)
     save_adapter(path, adapter_for(mixed, **{"controller.condition.0.weight": other}))
     steered, base = placer_plugin.place(mixed, adapter=path), placer_plugin.place(mixed, loops=7)
     assert np.array_equal(steered.placement.xy, base.placement.xy)
+
+
+def test_an_adapter_of_the_first_shipped_model_gets_that_model(mixed, path):
+    save_adapter(path, replace(adapter_for(mixed), base=read_model(FIRST_SHIPPED)[0].stored))
+    adapted, first = placer_plugin.place(mixed, adapter=path), placer_plugin.place(mixed, model=FIRST_SHIPPED, loops=7)
+    assert np.array_equal(adapted.placement.xy, first.placement.xy)
+
+
+def test_the_fixed_rules_take_no_adapter(mixed, path):
+    save_adapter(path, adapter_for(mixed))
+    alone, beside = (placer_plugin.place(mixed, model="untrained", adapter=each) for each in ((), path))
+    assert (beside.report["adapter"], beside.report["hpwl"]) == (None, alone.report["hpwl"])
+    assert alone.report["hpwl"] != placer_plugin.place(mixed).report["hpwl"]
 
 
 def test_a_kill_in_mid_write_leaves_the_earlier_adapter_whole(mixed, path, monkeypatch):
@@ -56,7 +69,7 @@ def test_a_kill_in_mid_write_leaves_the_earlier_adapter_whole(mixed, path, monke
         (lambda data: data[:-9], "not a whole adapter"),
         (lambda data: data[:-1] + b"\x01", "not a whole adapter"),
         (lambda data: data.replace(b"[7]", b"[8]"), "not a whole adapter"),
-        (lambda data: data.replace(b'version\\": 1', b'version\\": 2'), "upgrade"),
+        (lambda data: data.replace(b'version\\": 2', b'version\\": 3'), "upgrade"),
         (None, "another base model"),
     ],
 )
