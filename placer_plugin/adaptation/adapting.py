@@ -126,5 +126,5 @@ def _ratios(after: list[Outcome], before: list[Outcome]) -> dict[str, Any]:
 def _figures(outcome: Outcome) -> dict[str, float]:
     steps = outcome.loops * STEPS_PER_LOOP
     figures = {"wirelength": outcome.wirelength, "steps": steps, "rudy": outcome.rudy, "error": outcome.error}
-    figures |= {"routed": outcome.routed, "tns": -outcome.tns}
+    figures |= {"routed": outcome.routed * (outcome.routed != outcome.wirelength), "tns": -outcome.tns}
     return {name: round(value, 10) for name, value in figures.items()}  # A geometric mean of zeros is only nearly 0.

@@ -8,8 +8,16 @@ import click
 from netlist_io.names import listed
 from placer_plugin.cli import config
 
-_FORMS = {"wirelength": ",.1f", "steps": ".0f", "seconds": ".1f", "rudy": ".4g", "tns": ".4g", "error": ".4f"}
-_RUNS = {"before": "before", "low": "at low effort", "after": "after"}
+_FORMS = {
+    "wirelength": ",.1f",
+    "routed": ",.1f",
+    "steps": ".0f",
+    "seconds": ".1f",
+    "rudy": ".4g",
+    "tns": ".4g",
+    "error": ".4f",
+}
+_RUNS = {"before": "before", "low": "at low effort", "best": "at its best depth", "after": "after"}
 
 
 def table(designs: list[dict[str, Any]]) -> str:
@@ -27,13 +35,17 @@ def table(designs: list[dict[str, Any]]) -> str:
     )
 
 
+def _changes(ratios: dict[str, Any]) -> str:
+    return ", ".join(f"{key} {ratio - 1:+.1%}" for key, ratio in ratios.items() if key != "gained" and ratio)
+
+
 def conclusion(facts: dict[str, Any], recorded: config.Recorded, settings: config.Config, model: Path | None) -> str:
     """The gain, and what `place` will do from now on."""
-    gain = facts["gain"]
-    change = ", ".join(f"{key} {ratio - 1:+.1%}" for key, ratio in gain.items() if key != "gained" and ratio)
     trained = f"{facts['scheme']} trained {facts['trained_parameters']:,} of {facts['parameters']:,} parameters"
     lines = [
-        f"{trained}: {change}.",
+        f"Over the base model: {_changes(facts['gain'])}.",
+        f"{trained}; over the base model at its best depth: {_changes(facts['learning'])}."
+        * bool(facts["trained_parameters"]),
         _about_adapter(facts, recorded, settings, model),
         _about_cells(recorded, settings.options),
     ]

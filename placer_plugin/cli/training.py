@@ -85,6 +85,14 @@ def adapt(designs: Path, out: Path | None, report: Path | None, **options: Any) 
 @click.command()
 @click.argument("designs", metavar="[DESIGN]...", nargs=-1, type=PATH)
 @click.option("--out", type=PATH, required=True, metavar="FILE.safetensors", help="The model to write.")
+@click.option(
+    "--family",
+    "families",
+    type=PATH,
+    multiple=True,
+    metavar="DIR",
+    help="Designs on LEF, timed if it holds Liberty files.",
+)
 @click.option("--recipe", type=PATH, metavar="FILE.toml", help="[default: the shipped model's]")
 @device_option
 @threads_option

@@ -117,7 +117,7 @@ class Readout:
         for terms in self._terms:
             value, direct = ((weight[0] + weight[1] * (2 * progress - 1)) @ columns for weight, columns in terms)
             value += direct
-            value -= value.mean(1, keepdims=True)
+            value -= value.sum(1, keepdims=True) / max(value.shape[1], 1)
             of_nodes += list(_gate(value, _NODE_BOUND, self._device))
         hats = (1 - abs(progress * (KNOTS - 1) - self._knots)).clip(min=0)
         constant, by_size = self._schedule[:, KNOTS:].T
