@@ -37,7 +37,10 @@ def _masked(samples: list[alignment.Sample], kept: set[str]) -> list[alignment.S
     kinds = zip((CELL_GROUPS, NET_GROUPS, {}), dynamic_features.COLUMNS, samples[0].seen[0].nodes, strict=True)
     masks = [mask(dict(groups), live, nodes.shape[1]) for groups, live, nodes in kinds]
     return [
-        replace(sample, seen=[replace(each, nodes=tuple(map(torch.mul, each.nodes, masks))) for each in sample.seen])
+        replace(
+            sample,
+            seen=[replace(each, nodes=tuple(map(torch.mul, each.nodes, masks, strict=True))) for each in sample.seen],
+        )
         for sample in samples
     ]
 
