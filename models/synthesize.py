@@ -1,4 +1,4 @@
-"""Synthesize the circuits of `circuits.tsv` with Yosys, as a family of designs for each kit.
+"""Synthesize the circuits of `circuits.tsv` with Yosys 0.69 or later, as a family of designs for each kit.
 
 RTL holds the repositories that the table's paths start with. KITS holds a `lef-<kit>` and a `lib-<kit>` folder for
 each kit. A circuit's period is the shortest at which, with no wires, 1% of its endpoints are late.
