@@ -148,7 +148,7 @@ class Pipeline:
         """Which arrangement a run settles into is luck, and no later stage changes it."""
         # A revision has its start already, and at the macro stage the cells are too heaped up to judge a start by.
         count = starts_for(self.design, options.effort) if self.start is None and options.stage != "macros" else 1
-        if options.effort != "high" and (options.loops or self.moves or self.timer or options.routability):
+        if options.effort != "high" and (model.depth or self.moves or self.timer or options.routability):
             count = 1  # The caller is counting loops, or steering makes each start dear.
         batch = count if self.device.is_gpu else 1  # On the CPU a batch would only take more memory.
         ends = []

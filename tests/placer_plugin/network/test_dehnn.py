@@ -6,8 +6,9 @@ from torch_geometric.nn import SimpleConv
 from placer_plugin.devices.cpu import CPU, Device
 from placer_plugin.network.dehnn import DehnnLayer
 from placer_plugin.network.frozen import Architecture
+from placer_plugin.network.gates import STEERS_GATES
 from placer_plugin.network.graph import Hypergraph
-from placer_plugin.network.inputs import OVERFLOW, Inputs, input_columns
+from placer_plugin.network.inputs import CONTEXT, OVERFLOW, Advice, Inputs, input_columns
 from placer_plugin.network.model import PlacementNetwork
 from placer_plugin.network.passes import Passes
 
@@ -61,9 +62,12 @@ def test_the_kernels_agree_with_the_network_that_is_trained(monkeypatch, width, 
     for parameter in network.parameters():
         parameter.normal_(std=0.2)
     columns = input_columns(architecture.cell_groups, architecture.net_groups)
-    nodes, context = tuple(map(torch.randn, (CELLS, NETS, VIRTUAL), columns, strict=True)), torch.rand(3)
-    inputs = Inputs(GRAPH, nodes, context, None)
-    passes = Passes(network.frozen(), Inputs(GRAPH, [part.numpy() for part in nodes], context.numpy(), None), CPU)
+    nodes, context = tuple(map(torch.randn, (CELLS, NETS, VIRTUAL), columns, strict=True)), torch.rand(CONTEXT)
+    inputs = Inputs(GRAPH, nodes, context, None, None)
+    advice = Advice(*map(np.ones, (CELLS, NETS, STEERS_GATES)))
+    passes = Passes(
+        network.frozen(), Inputs(GRAPH, [part.numpy() for part in nodes], context.numpy(), advice, None), CPU
+    )
     hidden = network.encoder(inputs)
     for index in (0, 1, 40):
         hidden = network.loop(hidden, inputs, CELLS, index, context[OVERFLOW, None])
