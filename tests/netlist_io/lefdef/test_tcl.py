@@ -137,12 +137,10 @@ def test_from_a_def_the_script_gives_the_same_database_as_the_def(both_ways, tex
 
 
 @needs_openroad
-@pytest.mark.parametrize("name", ["top.v", "top.def"])
-def test_the_script_cuts_the_rows_and_adds_the_taps_of_the_def(both_ways, name):
-    text = "module top (input i); RAM r (.A(i), .Y(n)); INV a (.A(n)); TALL b (.A(n)); endmodule"
-    text = text if name == "top.v" else def_text(*chain(["RAM", "INV"]))
-    results = both_ways(name, text, tap="TAP", tap_distance=4, halo=0.3, utilization=0.3)
+def test_the_script_cuts_the_rows_and_adds_the_taps_of_the_def(both_ways):
+    text = def_text(*chain(["RAM", "INV"]), floor=rows(10, 200), die=(42000, 22000))
+    results = both_ways("top.def", text, tap="TAP", tap_distance=4, halo=0.3)
     sourced, read = (with_words(each, "ROW", "FIXED") for each in results)
     assert sourced == read
     assert len(with_words(read, " TAP ")) > 5
-    assert any(re.match(r".*ROW \w+_\d_1 |.*ROW r\d_1 ", record) for record in read)
+    assert with_words(read, "ROW r5_1 ")

@@ -111,7 +111,9 @@ def test_blockages(place, option, cells, low, high):
 def test_a_macro_placed_at_zero_moves_and_keeps_its_halo(place):
     components, nets = chain(["RAM + PLACED ( 0 0 ) N + HALO 1000 500 300 2000"] + ["INV"] * 100)
     result = place(def_text(components, nets, floor=rows(12, 100), die=(22000, 26000)))
-    halo = boxes_of(result)[0] + [-1, -0.5, 0.3, 2]
+    upright = result.placement.orientation[0] == 0
+    assert upright or result.placement.orientation[0] == FLIPPED  # Either way, its halo takes one row below and above.
+    halo = boxes_of(result)[0] + ([-1, -0.5, 0.3, 2] if upright else [-1, -2, 0.3, 0.5])
     assert (boxes_of(result)[0, :2] >= 1).all()
     assert share_covered(result, halo) == pytest.approx(10.1 * 12.3 / (11.4 * 14.8))
 
