@@ -126,13 +126,13 @@ def empty_spans(data: Integers, bytes_per_token: int) -> Integers:
     return np.empty((len(data) // bytes_per_token + 2, 2), np.int32)
 
 
-def _numbered(data: Integers, spans: Integers, room: int) -> tuple[Indices, Indices, Indices]:
+def _numbered(data: Integers, spans: Integers, room: int, repeats: int = 8) -> tuple[Indices, Indices, Indices]:
     """Each token's word; the distinct words, each ended by NUL; and where they end. They must fit `room` bytes."""
     tokens = len(spans)
     word = np.empty(tokens, np.int32)
     text = np.empty(room + tokens + 1, np.uint8)
     ends = np.empty(tokens + 1, np.int32)
-    slots = 2 ** (tokens // 8 + 1).bit_length()  # A small table is much faster, and most words repeat.
+    slots = 2 ** (tokens // repeats + 1).bit_length()  # A small table is much faster, and most words repeat.
     padded = data if len(data) > 8 else np.frombuffer(data.tobytes().ljust(9), np.uint8)
     eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # the eight bytes from each offset
     eights.flags.writeable = False
@@ -167,7 +167,7 @@ class Words(ABC):
     def _distinct(self, tokens: Indices) -> tuple[Indices, Indices]:
         """The distinct words among the tokens, and each token's word."""
         word = self.word[tokens]
-        used = np.zeros(len(self.words), bool)
+        used = np.zeros(len(self._ends), bool)
         used[word] = True
         return np.flatnonzero(used), word
 
@@ -184,11 +184,26 @@ class Words(ABC):
         _mark_keywords(self._text, self._ends, keyword_bytes(keywords), asked, marks)
         return marks.reshape(np.shape(words)) if few else marks[words]
 
-    def look_up(self, tokens: Indices, index: Mapping[str, int]) -> Indices:
-        """Each token's entry in `index`, or -1."""
+    def _places(self, words: Indices, names: Names) -> Indices:
+        """Where each word is among the names. Numbering both together is several times as fast as a dict."""
+        listed = np.frombuffer("\0".join([*names.tolist(), ""]).encode(errors="surrogateescape"), np.uint8)
+        ends = np.flatnonzero(listed == 0)
+        first = np.concatenate([np.append(0, ends + 1)[:-1], self._ends[words] + len(listed)])
+        spans = np.column_stack([first, np.append(ends, self._ends[words + 1] + len(listed) - 1)]).astype(np.int32)
+        data = np.append(listed, self._text)
+        number = _numbered(data, spans, len(data), repeats=1)[0]
+        place = np.full(len(number), -1, np.int32)
+        place[number[: len(names)]] = np.arange(len(names))
+        return place[number[len(names) :]]
+
+    def look_up(self, tokens: Indices, index: Mapping[str, int] | Names) -> Indices:
+        """Each token's entry in a mapping, or its place in an array of names; or -1."""
         words, word = self._distinct(tokens)
-        entries = np.empty(len(self.words), np.int32)
-        entries[words] = np.fromiter(map(index.get, self.words[words], repeat(-1)), np.int32, len(words))
+        entries = np.empty(len(self._ends), np.int32)
+        if isinstance(index, np.ndarray):
+            entries[words] = self._places(words, index)
+        else:
+            entries[words] = np.fromiter(map(index.get, self.words[words], repeat(-1)), np.int32, len(words))
         return entries[word]
 
     def numbers_or_nan(self, tokens: Indices) -> Floats:

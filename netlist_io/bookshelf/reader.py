@@ -15,7 +15,6 @@ from netlist_io.bookshelf.rows import read_rows
 from netlist_io.design import MAX_LENGTH, ORIENTATIONS, Constraints, Design, Placement
 from netlist_io.errors import InputError
 from netlist_io.geometry import starts
-from netlist_io.names import index_of
 from netlist_io.threads import side_by_side
 
 _REQUIRED = (".nodes", ".pl", ".scl")
@@ -39,9 +38,9 @@ def read_design(path: Path) -> Design:
     aux = _find_aux(path)
     paths = _listed_files(aux)
     cells, nets_file = side_by_side(partial(_read_cells, paths), partial(_open_nets, paths))
-    names, index, size, fixed, blocking, given = cells
-    nets = _read_nets(nets_file, paths, index)
-    shape_cell, shape_boxes = _read_shapes(paths.get(".shapes"), index)
+    names, size, fixed, blocking, given = cells
+    nets = _read_nets(nets_file, paths, names)
+    shape_cell, shape_boxes = _read_shapes(paths.get(".shapes"), names)
     design = Design(
         name=files.uncompressed(aux).stem,
         cell_names=names,
@@ -66,14 +65,14 @@ def read_design(path: Path) -> Design:
 
 def read_placement(path: Path, design: Design) -> Placement:
     """Read a `.pl` file for `design`. Cells that it leaves out have no place."""
-    return _read_places(BookshelfFile(files.find(path) or path), index_of(design.cell_names))[1]
+    return _read_places(BookshelfFile(files.find(path) or path), design.cell_names)[1]
 
 
 def read_places(path: Path) -> tuple[Names, Placement]:
     """The names and places in a `.pl` file, whatever design it belongs to."""
     file = BookshelfFile(path)
     cell_names = file.text(file.first[file.records])
-    return cell_names, _read_places(file, index_of(cell_names))[1]
+    return cell_names, _read_places(file, cell_names)[1]
 
 
 def _find_aux(path: Path) -> Path:
@@ -111,22 +110,22 @@ def _listed_files(aux: Path) -> dict[str, Path]:
     return paths
 
 
-def _read_cells(paths: dict[str, Path]) -> tuple[Names, dict[str, int], Floats, Mask, Mask, Placement]:
-    """Their names, an index of those, their sizes, whether each is fixed and blocking, and their places."""
+def _read_cells(paths: dict[str, Path]) -> tuple[Names, Floats, Mask, Mask, Placement]:
+    """Their names, their sizes, whether each is fixed and blocking, and their places."""
     nodes = BookshelfFile(paths[".nodes"])
-    (names, index, size), pl = side_by_side(partial(_read_nodes, nodes), partial(BookshelfFile, paths[".pl"]))
+    (names, size), pl = side_by_side(partial(_read_nodes, nodes), partial(BookshelfFile, paths[".pl"]))
     fixed = np.zeros(len(names), bool)
     blocking = np.ones(len(names), bool)
-    listed, given = _read_places(pl, index)
+    listed, given = _read_places(pl, names)
     for file, cells in ((nodes, np.arange(len(names))), (pl, listed)):
         words, owner = file.after(file.records, 1)
         fixed[cells[owner[file.spell(words, *_FIXED, *_FIXED_NOT_BLOCKING)]]] = True
         blocking[cells[owner[file.spell(words, *_FIXED_NOT_BLOCKING)]]] = False
     _check_places(pl, listed, given, names, fixed)
-    return names, index, size, fixed, blocking, given
+    return names, size, fixed, blocking, given
 
 
-def _read_nodes(file: BookshelfFile) -> tuple[Names, dict[str, int], Floats]:
+def _read_nodes(file: BookshelfFile) -> tuple[Names, Floats]:
     first = file.first[file.records]
     length = file.length[file.records]
     if not len(first):
@@ -141,19 +140,17 @@ def _read_nodes(file: BookshelfFile) -> tuple[Names, dict[str, int], Floats]:
     known = file.spell(words, *_FIXED, *_FIXED_NOT_BLOCKING, "x", "y", "r90", "movable")
     file.refuse(~known, words, "unknown word {} after a node's size; expected terminal, terminal_NI, X, Y or R90")
     names = file.text(first)
-    index = index_of(names)
-    if len(index) < len(names):
-        file.refuse_repeats(file.look_up(first, index), first)
-    return names, index, size
+    file.refuse_repeats(file.word[first], first)
+    return names, size
 
 
-def _read_places(file: BookshelfFile, index: dict[str, int]) -> tuple[Indices, Placement]:
+def _read_places(file: BookshelfFile, nodes: Names) -> tuple[Indices, Placement]:
     """The cell of each record, and the placement."""
     first = file.need_words(file.records, 3, "name x y")
-    cells = file.cells(first, index)
+    cells = file.cells(first, nodes)
     file.refuse_repeats(cells, first)
-    xy = np.full((len(index), 2), np.nan)
-    orientation = np.zeros(len(index), np.uint8)
+    xy = np.full((len(nodes), 2), np.nan)
+    orientation = np.zeros(len(nodes), np.uint8)
     xy[cells] = file.numbers(first[:, None] + np.arange(1, 3), "a coordinate")
     xy[(abs(xy) >= MAX_LENGTH).any(1)] = np.nan  # Some tools write the largest double for "unplaced".
     words, owner = file.after(file.records, 3)
@@ -180,7 +177,7 @@ def _open_nets(paths: dict[str, Path]) -> BookshelfFile | None:
     return BookshelfFile(paths[".nets"]) if ".nets" in paths else None
 
 
-def _read_nets(file: BookshelfFile | None, paths: dict[str, Path], index: dict[str, int]) -> _Nets:
+def _read_nets(file: BookshelfFile | None, paths: dict[str, Path], nodes: Names) -> _Nets:
     if file is None:
         no_pins = np.zeros(0, np.int32), np.zeros((0, 2)), np.zeros(0, bool)
         return _Nets(np.zeros(1, np.int32), *no_pins, np.zeros(0), np.zeros(0, object))
@@ -203,10 +200,10 @@ def _read_nets(file: BookshelfFile | None, paths: dict[str, Path], index: dict[s
     names = np.full(len(heads), "", object)
     named = np.flatnonzero(file.length[heads] > 2)
     names[named] = file.text(degree_tokens[named] + 1)
-    (offset, drives), cells = side_by_side(partial(_read_pins, file, first, length), partial(file.cells, first, index))
+    (offset, drives), cells = side_by_side(partial(_read_pins, file, first, length), partial(file.cells, first, nodes))
     weight = np.ones(len(heads))
     if ".wts" in paths:
-        _read_weights(BookshelfFile(paths[".wts"]), index, file, degree_tokens[named] + 1, named, weight)
+        _read_weights(BookshelfFile(paths[".wts"]), nodes, file, degree_tokens[named] + 1, named, weight)
     return _Nets(starts(degree), cells, offset, drives, weight, names)
 
 
@@ -225,7 +222,7 @@ def _read_pins(file: BookshelfFile, first: Indices, length: Indices) -> tuple[Po
 
 def _read_weights(
     file: BookshelfFile,
-    nodes: dict[str, int],
+    nodes: Names,
     nets: BookshelfFile,
     name_tokens: Indices,
     named: Indices,
@@ -236,7 +233,7 @@ def _read_weights(
     node_entries = (file.look_up(first, nodes) >= 0).sum()
     if not len(first) or node_entries == len(nodes):
         return
-    entry = nets.look_up(name_tokens, index_of(file.text(first)))
+    entry = nets.look_up(name_tokens, file.text(first))
     named = named[entry >= 0]
     entry = entry[entry >= 0]
     if len(entry) >= node_entries:
@@ -245,7 +242,7 @@ def _read_weights(
         file.refuse(weight[named] < 0, tokens, "a net weight is {}, which is negative; correct it")
 
 
-def _read_shapes(path: Path | None, index: dict[str, int]) -> tuple[Indices, Floats]:
+def _read_shapes(path: Path | None, nodes: Names) -> tuple[Indices, Floats]:
     if path is None:
         return np.zeros(0, np.int32), np.zeros((0, 4))
     file = BookshelfFile(path)
@@ -260,4 +257,4 @@ def _read_shapes(path: Path | None, index: dict[str, int]) -> tuple[Indices, Flo
     boxes = file.numbers(first[:, None] + np.arange(1, 5), "a shape's place or size", MAX_LENGTH)
     file.refuse(boxes[:, 2:].min(1) < 0, first, "shape {} has a negative size; correct it")
     boxes[:, 2:] += boxes[:, :2]
-    return file.cells(heads, index)[node], boxes
+    return file.cells(heads, nodes)[node], boxes

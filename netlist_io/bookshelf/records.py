@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from netlist_io.arrays import Indices
+from netlist_io.arrays import Indices, Names
 from netlist_io.tokens import Syntax, Tokens
 
 ROUTE_LISTS = ("numniterminals", "numblockagenodes", "numedgecapacityadjustments")
@@ -44,7 +44,7 @@ class BookshelfFile(Tokens):
             cause = f"{keyword} is {promised[0]:.0f} but the file ends after {found}"
             raise self.error(f"{cause}; it is truncated, or the count needs correcting")
 
-    def cells(self, tokens: Indices, index: Mapping[str, int]) -> Indices:
+    def cells(self, tokens: Indices, index: Mapping[str, int] | Names) -> Indices:
         cells = self.look_up(tokens, index)
         self.refuse(cells < 0, tokens, "unknown node {}; add it to the .nodes file or correct the name")
         return cells
