@@ -10,7 +10,7 @@ import pytest
 
 import placer_plugin
 from tests import library
-from tests.library import chain, def_text, pin, section
+from tests.library import chain, def_text, pin, rows, section
 
 needs_openroad = pytest.mark.skipif(not os.environ.get("OPENROAD"), reason="needs OPENROAD to name OpenROAD's program")
 CELLS, NETS = chain(["INV"] * 12)
