@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ctypes import CDLL
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,26 +19,27 @@ from placer_plugin.devices.forks import claim_threads
 
 _MOST_BY_DEFAULT = 16  # The kernels are bound by memory, and more threads only wait for each other.
 # Turns of a thread's wait for the next kernel, before it sleeps. OpenMP's own 300,000 starve other programs.
-_SPINS = 1000
+_SPINS = 3000
 
 
 def usable(threads: int | None) -> int:
     """So many threads, or this process's share of the cores."""
+    _load_openmp()
     cores = numba.config.NUMBA_NUM_THREADS
     return min(threads or min(max(cores // ranks.on_this_machine(), 1), _MOST_BY_DEFAULT), cores)
 
 
 @cache
 def _load_openmp() -> None:
-    """GNU's reads its settings as it loads. Without it, numba has only a slow pool of threads."""
+    """GNU's reads its settings as it loads."""
     ours = os.environ.keys().isdisjoint({"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"})
     if ours:
         os.environ["GOMP_SPINCOUNT"] = str(_SPINS)
-    torch = find_spec("torch")
-    for folder in ([Path(torch.origin).with_name("lib")] if torch and torch.origin else []) + [Path()]:
-        with suppress(OSError):
-            CDLL(str(folder / "libgomp.so.1"))  # Torch's own comes first, as a process has only one.
-            break
+    if (torch := find_spec("torch")) and torch.origin:
+        with suppress(OSError):  # Torch, if it is imported later, takes whichever copy came first.
+            CDLL(str(Path(torch.origin).with_name("lib") / "libgomp.so.1"))
+    with suppress(ImportError):
+        import_module("numba.np.ufunc.omppool")
     if ours:
         del os.environ["GOMP_SPINCOUNT"]
 
@@ -46,14 +48,14 @@ def _load_openmp() -> None:
 def limited_to(threads: int | None) -> Iterator[None]:
     """Run numba, and torch if it is imported, on `threads` or the usable cores. The settings are put back after."""
     claim_threads()
-    _load_openmp()
+    threads = usable(threads)
     libraries = [numba, *filter(None, [sys.modules.get("torch")])]
     before = [library.get_num_threads() for library in reversed(libraries)][::-1]  # Numba's start changes torch's.
     for library in libraries:
-        library.set_num_threads(usable(threads))
+        library.set_num_threads(threads)
     try:
         # numpy's BLAS has threads of its own, which would spin against the kernels' for little work.
-        with threadpool_limits(1, "blas"), allowing(usable(threads)):
+        with threadpool_limits(1, "blas"), allowing(threads):
             yield
     finally:
         for library, count in zip(libraries, before, strict=True):
