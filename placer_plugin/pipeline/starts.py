@@ -20,7 +20,7 @@ class _Budget(NamedTuple):
 
 
 _ONE = _Budget(0, 1, 1)
-_WITH_MACROS = {"default": _Budget(150_000, 1, 2), "high": _Budget(360_000, 2, 16)}
+_WITH_MACROS = {"default": _Budget(150_000, 1, 2), "high": _Budget(280_000, 2, 16)}
 _WITHOUT = {"high": _Budget(180_000, 2, 6)}
 
 
