@@ -70,12 +70,15 @@ proc placer_plugin::reason_to_hand_back {flags} {
 
 # Flows remove every buffer first, and count on timing-driven placement to put them back. These are the stock placer's
 # own two repairs. Like it, we rebuffer twice: the first round finds most nets late, and spends more buffers than the
-# second keeps.
+# second keeps. The second may give away too much slack, which a third wins back.
 proc placer_plugin::rebuffer {lefs options} {
     puts "placer-plugin: -timing_driven rebuffers the placed design"
     estimate_parasitics -placement
     repair_design
-    foreach round {first second} {
+    foreach round {first second third} {
+        if {$round eq "third" && [sta::worst_slack -max] >= 0} {
+            break
+        }
         rsz::fully_rebuffer NULL
         # With the padding of global placement, the buffers may not fit. The flow's legalizer may need less.
         if {[catch {settle_buffers $lefs $options} message]} {

@@ -129,16 +129,19 @@ def test_timing_that_fails_is_left_out_and_a_low_density_is_raised(tclsh, tmp_pa
     assert (tmp_path / "calls").read_text().endswith("--density 0.01\n")
 
 
-@pytest.mark.parametrize(("flag", "settle"), [("", "refine"), ("-incremental", "place")])
-def test_the_hook_takes_the_flows_default_flags_and_rebuffers_twice(hook, flag, settle):
+@pytest.mark.parametrize(
+    ("flag", "settle", "slack", "count"), [("", "refine", 0, 2), ("", "refine", -1, 3), ("-incremental", "place", 1, 2)]
+)
+def test_the_hook_takes_the_flows_default_flags_and_rebuffers(hook, flag, settle, slack, count):
     status, said = hook(
+        f"proc sta::worst_slack {{bound}} {{ return {slack} }}",
         'proc placer_plugin::place_cells {scope command lefs args} { puts "ours $command $args" }',
         "placer_plugin::replace_global_placement tech.lef --loops 5 --no-adapter --model=a.pt --effort low",
         "global_placement -density uniform -pad_left 0 -pad_right 2 -routability_driven -random_seed 5 -timing_driven"
         f" -keep_resize_below_overflow 0.3 -force_center_initial_place -min_phi_coef 0.95 -max_phi_coef 1.050 {flag}",
     )
     calls = [line.split()[1:] for line in said.splitlines() if line.startswith(("ours", "stock"))]
-    rounds = ["rsz::fully_rebuffer", settle, "estimate_parasitics"] * 2
+    rounds = ["rsz::fully_rebuffer", settle, "estimate_parasitics"] * count
     assert (status, [call[0] for call in calls]) == (0, ["place", "estimate_parasitics", "repair_design", *rounds])
     shared = "--padding 0:2 --density 0.001 --routability --seed 5 -timing_driven"
     refine = f"refine --no-hold-clock {shared} --effort low --no-assume-buffering".split()
