@@ -21,7 +21,7 @@ from placer_plugin.devices.threads import limited_to
 from placer_plugin.global_place import pacing
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import SHIPPED, load_model
-from placer_plugin.refine import Annealing, default_moves, refine
+from placer_plugin.refinement import Annealing, default_moves, refine
 from placer_plugin.scoring import hpwl
 from placer_plugin.training.rollouts import Example, Rollouts
 

@@ -10,7 +10,7 @@ from netlist_io.fpga import FpgaDesign
 from placer_plugin.legalize import fpga
 from placer_plugin.options import UNLEGALIZED
 from placer_plugin.prepare.relaxation import relax
-from placer_plugin.refine import Annealing, refine_slices
+from placer_plugin.refinement import Annealing, refine_slices
 
 
 class FpgaLegalizer:

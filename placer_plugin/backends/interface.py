@@ -9,7 +9,7 @@ from placer_plugin.prepare.pieces import Piece
 from placer_plugin.prepare.preparation import Prepared
 
 if TYPE_CHECKING:
-    from placer_plugin.refine import Annealing
+    from placer_plugin.refinement import Annealing
 
 
 class Legalizer(Protocol):

@@ -6,7 +6,7 @@ from placer_plugin.legalize import close_one_site_gaps, legalize_cells, legalize
 from placer_plugin.legalize.loose_pins import LoosePins
 from placer_plugin.options import UNLEGALIZED
 from placer_plugin.prepare.rigid import merge_groups
-from placer_plugin.refine import Annealing, refine
+from placer_plugin.refinement import Annealing, refine
 
 
 class RowLegalizer:

@@ -48,7 +48,7 @@ def _finish_a_small_design() -> None:
     from placer_plugin.devices.cpu import CPU
     from placer_plugin.generators import AsicSpec, generate_asic
     from placer_plugin.pipeline.verdict import judge
-    from placer_plugin.refine import Annealing
+    from placer_plugin.refinement import Annealing
 
     design = generate_asic(AsicSpec(cells=300, macros=2, planted=True))
     legalizer = backend_for(design).legalizer()

@@ -27,7 +27,7 @@ from placer_plugin.prepare.clusters import Clustered, clustered
 from placer_plugin.prepare.followers import leaders
 from placer_plugin.prepare.pockets import pockets, without_hidden_slots
 from placer_plugin.prepare.preparation import Prepared
-from placer_plugin.refine.mirror import mirror_macros
+from placer_plugin.refinement.mirror import mirror_macros
 from placer_plugin.scoring import weighted_length
 
 if TYPE_CHECKING:

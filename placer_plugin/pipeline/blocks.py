@@ -56,7 +56,7 @@ def with_blocks_placed(prepared: Prepared, options: Options, earlier: Points | N
 
 def _near(prepared: Prepared, earlier: Points) -> Placement:
     """Each block is mirrored to suit the earlier places, and keeps its own if they are all legal."""
-    from placer_plugin.refine.mirror import mirror_macros
+    from placer_plugin.refinement.mirror import mirror_macros
 
     design = prepared.design
     placement = mirror_macros(design, design.placed(prepared.stand_in_corners(earlier)))

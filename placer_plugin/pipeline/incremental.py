@@ -142,7 +142,7 @@ class Incremental:
             return replace(forked, net_weight=trees * forked.net_weight + (1 - trees) * of_boxes)
 
         def run(device: Device) -> Placement:
-            from placer_plugin.refine import Annealing, default_moves, refine
+            from placer_plugin.refinement import Annealing, default_moves, refine
 
             moves = max(round(default_moves(design) * EFFORTS[self.options.effort].moves * effort), 1)
             annealing = Annealing(moves, self.options.seed, device, progress=partial(self.progress, "refine"), **how)

@@ -25,7 +25,7 @@ from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.starts import starts_for
 from placer_plugin.pipeline.stopwatch import Stopwatch
 from placer_plugin.pipeline.verdict import routes_of
-from placer_plugin.refine import QUICK_MOVES, Annealing, default_moves
+from placer_plugin.refinement import QUICK_MOVES, Annealing, default_moves
 from placer_plugin.routing.relief import Relief
 from placer_plugin.scoring import hpwl, pin_points, weighted_length
 

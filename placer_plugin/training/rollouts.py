@@ -20,7 +20,7 @@ from placer_plugin.pipeline.models import Model
 from placer_plugin.pipeline.placing import make_ready
 from placer_plugin.pipeline.stages import Pipeline, Placed
 from placer_plugin.pipeline.verdict import routes_of, timing_of
-from placer_plugin.refine import QUICK_MOVES
+from placer_plugin.refinement import QUICK_MOVES
 
 if TYPE_CHECKING:
     from placer_plugin.timing import Timer

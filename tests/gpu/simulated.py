@@ -16,7 +16,7 @@ import torch
 from numba.core.extending import _Intrinsic
 
 from placer_plugin.devices import atomics, cuda, simd, team
-from placer_plugin.refine.rounds import Round
+from placer_plugin.refinement.rounds import Round
 from tests.gpu.shaped import Shaped, place_on
 
 _CHECKED_LAUNCHES = 2  # of each bound kernel, some way into a run; the simulator is slow

@@ -10,7 +10,7 @@ from placer_plugin.cli import run
 from placer_plugin.devices.cpu import CPU, Device
 from placer_plugin.generators import FpgaSpec, generate_fpga
 from placer_plugin.legalize.fpga import SiteAssignment, pack_slices, place_blocks
-from placer_plugin.refine import Annealing, refine_slices, slices
+from placer_plugin.refinement import Annealing, refine_slices, slices
 from placer_plugin.scoring import net_boxes
 from tests.devices import SMALL, cascade_text, nets_text, regions_text
 

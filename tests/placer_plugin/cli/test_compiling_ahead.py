@@ -6,7 +6,7 @@ from numba.core import event
 
 from placer_plugin.cli import compiling_ahead
 from placer_plugin.features import hierarchy
-from placer_plugin.refine.tiles import anneal_tiles
+from placer_plugin.refinement.tiles import anneal_tiles
 
 
 @pytest.mark.parametrize(("threads", "helpers"), [(1, 0), (2, 1)])

@@ -18,7 +18,7 @@ from placer_plugin.generators import AsicSpec, FpgaSpec, generate_asic, generate
 from placer_plugin.network import messages
 from placer_plugin.network.weights import load_model
 from placer_plugin.pipeline import stages
-from placer_plugin.refine import slice_moves, tiles
+from placer_plugin.refinement import slice_moves, tiles
 from placer_plugin.training.rollouts import Example, Rollouts
 from tests.gpu.shaped import Shaped, needs_the_extra, place_on
 from tests.gpu.strict import Strict

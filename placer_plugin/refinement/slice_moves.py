@@ -18,9 +18,9 @@ from placer_plugin.devices import team
 from placer_plugin.devices.cpu import Device
 from placer_plugin.devices.simd import Float4, lane, larger, load, splat, store, total, where_at_least
 from placer_plugin.legalize.fpga.slices import Slices, free_slot, sit
-from placer_plugin.refine.nets import Nets, TileNets, cut_nets, measure, next_tile, own_nets, room_for_nets
-from placer_plugin.refine.rounds import Round, roll
-from placer_plugin.refine.turns import (
+from placer_plugin.refinement.nets import Nets, TileNets, cut_nets, measure, next_tile, own_nets, room_for_nets
+from placer_plugin.refinement.rounds import Round, roll
+from placer_plugin.refinement.turns import (
     Bidder,
     Bids,
     bid,

@@ -12,11 +12,20 @@ from netlist_io.jit import body, f32, i64, routine, u64, worker_kernel
 from placer_plugin.devices import team
 from placer_plugin.devices.cpu import Array, Device
 from placer_plugin.devices.simd import float4, point, store
-from placer_plugin.refine.lanes import LANE
-from placer_plugin.refine.moves import BLOCKED, GAP, MOST_MOVED, ROW_REACH, SITES_PER_BID, Tile, try_move
-from placer_plugin.refine.nets import Nets, cut_nets, next_tile, own_nets, room_for_nets
-from placer_plugin.refine.rounds import Round, local_index, roll
-from placer_plugin.refine.turns import Bidder, Bids, draw, fresh_bids, has_won, movers, room_for_bids, turns_in_sweep
+from placer_plugin.refinement.lanes import LANE
+from placer_plugin.refinement.moves import BLOCKED, GAP, MOST_MOVED, ROW_REACH, SITES_PER_BID, Tile, try_move
+from placer_plugin.refinement.nets import Nets, cut_nets, next_tile, own_nets, room_for_nets
+from placer_plugin.refinement.rounds import Round, local_index, roll
+from placer_plugin.refinement.turns import (
+    Bidder,
+    Bids,
+    draw,
+    fresh_bids,
+    has_won,
+    movers,
+    room_for_bids,
+    turns_in_sweep,
+)
 
 INFLATION_STEPS = 16  # to a site
 _FEWEST_TURNS = 4

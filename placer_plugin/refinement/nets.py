@@ -14,7 +14,7 @@ from placer_plugin.devices import team
 from placer_plugin.devices.atomics import count_up
 from placer_plugin.devices.cpu import Array, Device
 from placer_plugin.devices.simd import Float4, float4, larger, load, point, smaller, splat, store
-from placer_plugin.refine.rounds import Round, local_index
+from placer_plugin.refinement.rounds import Round, local_index
 
 LARGEST_NET = 300  # pins; a local move hardly ever changes a larger net's box
 _FAR = f32(-1e30)

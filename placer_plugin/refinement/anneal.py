@@ -9,11 +9,11 @@ from netlist_io.design import FLIPPED, MIRRORED, Design, Placement, Rows, turn
 from netlist_io.sites import free_segments, row_under, sites_needed
 from placer_plugin.devices.cpu import Device
 from placer_plugin.legalize import zones_around_macros
-from placer_plugin.refine.lanes import LANE, LANE_BITS, Lanes
-from placer_plugin.refine.mirror import mirror_macros
-from placer_plugin.refine.nets import Nets, largest_tile, nets_of
-from placer_plugin.refine.rounds import NO_TILE, Annealing, Round, cooling, plan_round
-from placer_plugin.refine.tiles import INFLATION_STEPS, Layout, Places, anneal_tiles, room_for_tiles
+from placer_plugin.refinement.lanes import LANE, LANE_BITS, Lanes
+from placer_plugin.refinement.mirror import mirror_macros
+from placer_plugin.refinement.nets import Nets, largest_tile, nets_of
+from placer_plugin.refinement.rounds import NO_TILE, Annealing, Round, cooling, plan_round
+from placer_plugin.refinement.tiles import INFLATION_STEPS, Layout, Places, anneal_tiles, room_for_tiles
 
 QUICK_MOVES = 15  # enough to judge a global placement by, as it forgives what any detailed placer would mend
 _MOVES = 400

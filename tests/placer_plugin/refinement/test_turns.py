@@ -1,8 +1,8 @@
 import numpy as np
 from numba import njit
 
-from placer_plugin.refine import turns
-from placer_plugin.refine.rounds import Round
+from placer_plugin.refinement import turns
+from placer_plugin.refinement.rounds import Round
 
 CELLS, THINGS = 40, 150
 

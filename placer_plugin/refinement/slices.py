@@ -10,9 +10,9 @@ from netlist_io.fpga.packing import WEIGHTS
 from netlist_io.fpga.primitives import FF, SLICE_SLOTS
 from placer_plugin.legalize.fpga.assignment import SiteAssignment
 from placer_plugin.legalize.fpga.slices import slices_of
-from placer_plugin.refine.nets import largest_tile, nets_of
-from placer_plugin.refine.rounds import Annealing, cooling, plan_round
-from placer_plugin.refine.slice_moves import Chip, anneal_slices, room_for_slices
+from placer_plugin.refinement.nets import largest_tile, nets_of
+from placer_plugin.refinement.rounds import Annealing, cooling, plan_round
+from placer_plugin.refinement.slice_moves import Chip, anneal_slices, room_for_slices
 
 # sites
 _TILE = np.array([22, 13])

@@ -12,8 +12,8 @@ import numpy as np
 from netlist_io.arrays import Floats, Indices, Integers, Mask
 from netlist_io.jit import body, f32, i64, u64
 from placer_plugin.devices.simd import Float4, float4, larger, load, splat, store, total, where_at_least
-from placer_plugin.refine.nets import TileNets, measure
-from placer_plugin.refine.turns import Bidder, bid, bid_for_nets
+from placer_plugin.refinement.nets import TileNets, measure
+from placer_plugin.refinement.turns import Bidder, bid, bid_for_nets
 
 # what `Tile.owner` holds where no movable cell is
 GAP = -1

@@ -6,7 +6,7 @@ from netlist_io.arrays import Floats, Indices, Mask, Points
 from netlist_io.design import FLIPPED, MIRRORED, Design, Placement
 from netlist_io.geometry import starts
 from netlist_io.jit import kernel
-from placer_plugin.refine.nets import LARGEST_NET
+from placer_plugin.refinement.nets import LARGEST_NET
 
 _PASSES = 3
 

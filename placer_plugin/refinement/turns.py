@@ -12,8 +12,8 @@ import numpy as np
 from netlist_io.arrays import Indices, Integers
 from netlist_io.jit import body, i64, u64
 from placer_plugin.devices import team
-from placer_plugin.refine.nets import TileNets
-from placer_plugin.refine.rounds import Round, roll
+from placer_plugin.refinement.nets import TileNets
+from placer_plugin.refinement.rounds import Round, roll
 
 # A ticket holds the turn, a random rank and the cell, from its top bits down. The highest wins.
 _CELL_BITS = 24

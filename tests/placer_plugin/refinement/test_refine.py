@@ -10,7 +10,7 @@ from netlist_io.design import FLIPPED, MIRRORED
 from placer_plugin.devices.cpu import CPU, Device
 from placer_plugin.legalize import legalize_cells, legalize_macros, on_rows
 from placer_plugin.pipeline.verdict import violations
-from placer_plugin.refine import Annealing, anneal, refine
+from placer_plugin.refinement import Annealing, anneal, refine
 from placer_plugin.scoring import hpwl
 from tests.designs import grid, make_design, random_floorplan
 from tests.gpu.shaped import Shaped

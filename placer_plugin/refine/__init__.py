@@ -1,7 +1,0 @@
-"""Detailed placement: from a legal placement to a shorter one."""
-
-from placer_plugin.refine.anneal import QUICK_MOVES, default_moves, refine
-from placer_plugin.refine.rounds import Annealing
-from placer_plugin.refine.slices import refine_slices
-
-__all__ = ["QUICK_MOVES", "Annealing", "default_moves", "refine", "refine_slices"]
