@@ -1,8 +1,6 @@
 """A placer built on a looped graph network. `docs/api.md` describes these names."""
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -23,12 +24,11 @@ from placer_plugin.training.recipe import Recipe
 from placer_plugin.training.rollouts import Example, Outcome
 
 _TYPICAL_DIFFERENCE = 0.02
-_LATENESS_POWER = 0.1  # about what the fixed rules pay in wire for their last gain in TNS
 
 
-def _cost(outcome: Outcome, example: int) -> float:
+def _cost(lateness_power: float, outcome: Outcome, example: int) -> float:
     wires = (math.log1p(outcome.wirelength) + math.log1p(outcome.routed)) / 2
-    return wires + _LATENESS_POWER * math.log(outcome.lateness)
+    return wires + lateness_power * math.log(outcome.lateness)
 
 
 def _first_network(recipe: Recipe, seed: int) -> PlacementNetwork:
@@ -85,8 +85,9 @@ def pretrain(
             rounds: Iterator[int]
             among = list(map(stage.takes, examples))
             if stage.method == "evolve":
+                cost = partial(_cost, stage.lateness)
                 search = Search(
-                    stage.spreads, stage.rounds, stage.loops, _cost, _TYPICAL_DIFFERENCE, stage.decay, 0, among
+                    stage.spreads, stage.rounds, stage.loops, cost, _TYPICAL_DIFFERENCE, stage.decay, 0, among
                 )
                 rounds = evolve(network, pool, search, seed=seed + index, done=done)
             else:

@@ -23,6 +23,7 @@ class Stage:
     rounds: int  # generations for "evolve", gradient steps for "align"
     spreads: dict[str, float] = field(default_factory=dict)  # for "evolve": what to train, and how far to perturb it
     decay: float = 0.0  # for "evolve": the share by which those weights shrink in a generation
+    lateness: float = 0.1  # for "evolve": its power in a run's cost. At this, the fixed rules' trade is about even.
     on: str = "all"  # the examples
     loops: Sequence[int] = (10, 10, 10, 10, 10, 10, 20, 30)  # for "evolve": each pair of runs draws one
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -104,7 +103,7 @@ def test_refine_gives_the_input_back_if_every_try_is_worse(mixed, monkeypatch, c
         xy[alike] = xy[alike[::-1]]
         return Placement(xy, legal.orientation)
 
-    monkeypatch.setattr(import_module("placer_plugin.refine"), "refine", shuffled)
+    monkeypatch.setattr("placer_plugin.refinement.refine", shuffled)
     assert not moved(placer_plugin.refine(mixed))
     assert "not refined" in caplog.text
 
