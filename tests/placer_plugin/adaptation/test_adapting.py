@@ -30,6 +30,13 @@ def work(tmp_path, monkeypatch):
     monkeypatch.setattr("placer_plugin.adaptation.validation._MOST_SEEDS", 2)
 
 
+def save_spoilt():
+    spoilt = PlacementNetwork(Architecture())
+    spoilt.readout.schedule.data[3, :5] = 1.5  # Its steps are far too long.
+    save_model(Path("spoilt"), spoilt)
+    return spoilt
+
+
 def torchrun(*words):
     launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
     command = [sys.executable, "-m", *launcher, "-m", "placer_plugin", *words]
@@ -56,9 +63,7 @@ def test_lfs_mends_a_model_and_leaves_its_encoder_and_processor_bit_for_bit(caps
         return tomllib.loads(Path("placer-plugin.toml").read_text())["families"]["family"]
 
     placer_plugin.generate("family", cells=300)
-    spoilt = PlacementNetwork(Architecture())
-    spoilt.readout.schedule.data[3, :5] = 1.5  # Its steps are far too long.
-    save_model(Path("spoilt"), spoilt)
+    spoilt = save_spoilt()
     assert run([*WORDS[:-1], "8", "--model", "spoilt", "--report", "r.json"]) == 0
     assert "needs --model spoilt" in capsys.readouterr().out
     assert json.loads(Path("r.json").read_text())["learning"]["wirelength"] < 0.97
@@ -141,7 +146,8 @@ def test_a_killed_run_and_two_ranks_give_the_same_weights_as_one_whole_run():
             raise KeyboardInterrupt
 
     placer_plugin.generate("family", cells=200, count=2)
-    said, roomy = [], QUICK
+    save_spoilt()
+    said, roomy = [], QUICK | {"model": "spoilt"}
     placer_plugin.adapt("family", "whole.safetensors", **roomy | {"threads": 2})
     with pytest.raises(KeyboardInterrupt):
         placer_plugin.adapt("family", "resumed.safetensors", progress=kill, **roomy)
@@ -149,7 +155,7 @@ def test_a_killed_run_and_two_ranks_give_the_same_weights_as_one_whole_run():
     assert "Resuming after generation 1 of 2." in said
     assert Path("resumed.safetensors").read_bytes() == Path("whole.safetensors").read_bytes()
     assert not list(Path().glob("*.checkpoint"))
-    done = torchrun(*WORDS, "--out", "ranks.safetensors")
+    done = torchrun(*WORDS, "--model", "spoilt", "--out", "ranks.safetensors")
     assert (done.returncode, done.stdout.count("wirelength  steps")) == (0, 1)
     one, two = (load_adapter(Path(f"{name}.safetensors")).weights for name in ("whole", "ranks"))
     assert all(np.array_equal(one[name], two[name]) for name in one)

@@ -4,12 +4,12 @@ import pytest
 
 import placer_plugin
 from placer_plugin.adaptation.family import read_family
-from placer_plugin.options import Options, Reading
+from placer_plugin.options import Clocking, Options, Reading
 from tests import library
 
 
 def read(folder, to_reference=False):
-    return read_family(folder, Reading(), Options(), to_reference, lambda share: None)
+    return read_family(folder, Reading(), Clocking(), Options(), to_reference, lambda share: None)
 
 
 def netlist(module, cells, master="INV"):

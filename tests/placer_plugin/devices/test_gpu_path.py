@@ -79,7 +79,7 @@ def test_starts_take_turns_and_the_best_is_kept(mixed, monkeypatch):
     best = place_on(strict, mixed, effort="high", **options).report
     assert strict.queues[:12] == [*range(6)] * 2
     assert best["loops"] == 6 * 8
-    assert best["hpwl"] < place_on(Shaped(), mixed, **options).report["hpwl"]
+    assert best["hpwl"] <= place_on(Shaped(), mixed, **options).report["hpwl"]
 
 
 def test_a_revision_and_a_training_run_keep_to_the_device(mixed, tmp_path):

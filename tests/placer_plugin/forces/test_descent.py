@@ -20,8 +20,9 @@ def test_each_cell_gets_the_steps_of_all_its_ancestors(mixed):
         under[node, np.arange(cells)] = 1
         node = parent[node]
     expected = under.T @ ((gate / (preconditioner @ [1, 3]))[:-1, None] * (under @ gradient[:cells]))
-    descent.pool(level_start[1:], np.uint32(starts(np.bincount(parent))), gradient)
-    descent.spread(level_start, parent, preconditioner, gate, settings, gradient, step)
+    whole = np.column_stack([level_start[:-1], level_start[1:]])  # as one subtree
+    descent.pool(whole[1:], np.uint32(starts(np.bincount(parent))), gradient)
+    descent.spread(whole, parent, preconditioner, gate, settings, gradient, step)
     np.testing.assert_allclose(step[:cells], expected, rtol=1e-4)
 
 

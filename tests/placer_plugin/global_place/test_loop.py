@@ -37,7 +37,7 @@ def relay():
     network = PlacementNetwork(Architecture())
     for parameter in (*network.encoder.embed.parameters(), *network.processor.parameters()):
         parameter.data.zero_()
-    network.processor.cell.inputs.data[-1, 0] = 4  # A cell's channel 0 is its degree,
+    network.processor.cell.inputs.data[-2, 0] = 4  # A cell's channel 0 is its degree,
     network.processor.net.messages.data[0, 0, 0] = 1  # and a net's is its driver's.
     network.readout.hidden[1].data[0, 0, 0] = 6
     return network
