@@ -81,8 +81,9 @@ def timed(table: Path, designs: tuple[str, ...], model: str | None, seeds: int) 
         row = rows[name]
         lefs, libs = (sorted((table.parent / row[key]).iterdir()) for key in ("lef", "lib"))
         design = placer_plugin.read(table.parent / name / f"{name}.def", lef=lefs)
-        clocking = {"lib": libs, "sdc": files.find(table.parent / row["sdc"]), "clock_period": float(row["period_ns"])}
-        clocking["wire_rc"] = float(row["ohms_per_um"]), float(row["ff_per_um"])
+        wire_rc = float(row["ohms_per_um"]), float(row["ff_per_um"])
+        sdc = files.find(table.parent / row["sdc"])
+        clocking = {"lib": libs, "sdc": sdc, "clock_period": float(row["period_ns"]), "wire_rc": wire_rc}
         before, after = np.stack([_timed_runs(design, clocking, model, seed) for seed in range(seeds)], 1)
         ratios.append(after / np.exp(np.log(before).mean(0)))
         print_row(name, *map(_spread, ratios[-1].T))

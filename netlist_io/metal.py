@@ -1,7 +1,7 @@
 """What a router has to work with: tracks on layers, and the shapes that are in their way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -44,7 +44,7 @@ class Metal:
     master: Indices = field(default_factory=lambda: np.zeros(0, np.int32))  # of each of those shapes, ascending
 
     @classmethod
-    def even(cls, die: Boxes, gcell: tuple[float, float], pitches: Sequence[float]) -> Metal:
+    def even(cls, die: Boxes, gcell: tuple[float, float], pitches: Iterable[float]) -> Metal:
         """Horizontal and vertical tracks of those pitches all over the die."""
         tracks = (
             Tracks(name, bool(k), die[1 - k] + pitch / 2, pitch, round((die[3 - k] - die[1 - k]) / pitch), 1.0)

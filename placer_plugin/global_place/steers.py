@@ -67,7 +67,7 @@ class LatePaths:
         urgency = np.ones(self._problem.design.nets)
         urgency[wiring.nets] = self._network.net_urgency
         budget, softness, pull, _ = self._network.design_gates
-        weights.gates = weights.gates._make((urgency, budget, softness, pull))
+        weights.gates = weights.gates._replace(urgency=urgency, budget=budget, softness=softness, pull=pull)
         timing = weights.update(placement)
         net_weight, pin_weight = weights.net[wiring.nets], weights.pin[wiring.pins]
         added = (net_weight - 1).clip(0) + np.add.reduceat(pin_weight, wiring.start[:-1])
