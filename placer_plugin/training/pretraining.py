@@ -18,6 +18,7 @@ from placer_plugin.network.stored import check_replaceable
 from placer_plugin.network.weights import load_model, load_model_and_notes, save_model
 from placer_plugin.options import Options
 from placer_plugin.training.alignment import align
+from placer_plugin.training.balancing import balance
 from placer_plugin.training.evolution import Search, evolve
 from placer_plugin.training.pool import rollout_pool
 from placer_plugin.training.recipe import Recipe
@@ -90,6 +91,8 @@ def pretrain(
                     stage.spreads, stage.rounds, stage.loops, cost, _TYPICAL_DIFFERENCE, stage.decay, 0, among
                 )
                 rounds = evolve(network, pool, search, seed=seed + index, done=done)
+            elif stage.method == "balance":
+                rounds = balance(network, pool, among, stage.rounds)
             else:
                 rounds = align(network, list(compress(examples, among)), stage.rounds, seed=seed + index)
             for done in rounds:

@@ -13,14 +13,14 @@ from placer_plugin.network.weights import SHIPPED
 from placer_plugin.training.rollouts import Example
 
 SHIPPED_RECIPE = SHIPPED.with_name("recipe.toml")
-_METHODS = ("evolve", "align")
+_METHODS = ("evolve", "align", "balance")
 _EXAMPLES = ("all", "plain", "steered")
 
 
 @dataclass(frozen=True)
 class Stage:
     method: str
-    rounds: int  # generations for "evolve", gradient steps for "align"
+    rounds: int  # generations for "evolve", gradient steps for "align", seeds for "balance"
     spreads: dict[str, float] = field(default_factory=dict)  # for "evolve": what to train, and how far to perturb it
     decay: float = 0.0  # for "evolve": the share by which those weights shrink in a generation
     lateness: float = 0.1  # for "evolve": its power in a run's cost. At this, the fixed rules' trade is about even.

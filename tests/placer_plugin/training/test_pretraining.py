@@ -8,7 +8,9 @@ from placer_plugin.devices.threads import limited_to
 from placer_plugin.generators import FpgaSpec, generate_fpga
 from placer_plugin.network.model import Architecture, PlacementNetwork
 from placer_plugin.network.weights import load_model
-from placer_plugin.training import alignment, evolution
+from placer_plugin.options import Clocking, Options
+from placer_plugin.pipeline.verdict import with_timer
+from placer_plugin.training import alignment, balancing, evolution
 from placer_plugin.training.pool import rollout_pool
 from placer_plugin.training.rollouts import Example, Rollouts
 
@@ -84,3 +86,14 @@ def test_an_fpga_design_is_scored_by_its_weighted_legal_wirelength(device):
     placed = placer_plugin.place(design, stage="legal", routability=False).report["hpwl_weighted"]
     with limited_to(1):
         assert Rollouts(Example(design), 0).measure(network, 20, 0).wirelength == pytest.approx(placed, rel=0.25)
+
+
+def test_balancing_takes_back_a_budget_that_costs_wire(timed):
+    path, options = timed
+    design, timer = with_timer(placer_plugin.read(path, lef=options.pop("lef")), Clocking(**options))
+    network = PlacementNetwork(Architecture())
+    budget = network.readout.steered.schedule.data[balancing._BUDGET]
+    budget[:5] = 1
+    with rollout_pool([Example.of(design, Options(), timer=timer)], 1) as pool:
+        list(balancing.balance(network, pool, [True], 5))
+    assert (budget[:5] < 1).all()
