@@ -91,7 +91,7 @@ class Readout:
 
     def __init__(self, weights: dict[str, Floats], hidden: Sequence[Array], inputs: Inputs, device: Device) -> None:
         *of_nodes, of_design = np.split(np.array(_REACH)[:, None], np.cumsum(NODE_GATES))
-        steered, depth = device.fetch(inputs.context)[[STEERED, DEPTH]]
+        steered, depth, size = device.fetch(inputs.context)[[STEERED, DEPTH, SIZE]]
 
         def direct(name: str) -> Floats:
             return weights[f"readout.{name}"] + steered * weights[f"readout.steered.{name}"]
@@ -106,7 +106,10 @@ class Readout:
             ]
             for kind, reach in enumerate(of_nodes)
         ]
-        self._schedule = device.floats(of_design * (direct("schedule") + depth * weights["readout.by_depth"]))
+        schedule = direct("schedule") + depth * weights["readout.by_depth"]
+        # Steered runs are trained on designs below the typical size, and their trend does not hold beyond it.
+        schedule[:, -1] -= steered * (size > 0) * weights["readout.steered.schedule"][:, -1]
+        self._schedule = device.floats(of_design * schedule)
         self._pool = device.floats(of_design * weights["readout.pool"])
         self._knots = device.floats(np.arange(KNOTS, dtype=float))
 
