@@ -95,7 +95,7 @@ def test_a_cascade_leaves_a_tight_region_to_its_members(fpga):
 
 def test_cells_spread_only_if_the_device_lacks_wires(device):
     design = generate_fpga(FpgaSpec(str(device), cells=2000))
-    plain, roomy = (placer_plugin.place(design, routability=on).placement for on in (False, True))
+    plain, roomy = (placer_plugin.place(design, routability=on, model="untrained").placement for on in (False, True))
     assert np.array_equal(plain.xy, roomy.xy)
     scarce = {"track_share": 0.1}
     spread = placer_plugin.place(design, **scarce).report["routing_overflow"]
