@@ -47,7 +47,8 @@ def test_alike_blocks_line_up_at_the_edges_with_their_pins_on_tracks(written):
     design = written(with_blocks(["SRAM"] * 7, 2500, 120, pins=pins), halo=1)
     blocks = boxes_of(design, "SRAM")
     assert design.fixed[design.constraints.block].all()
-    assert len(np.unique(blocks[:, 0])) + len(np.unique(blocks[:, 1].round())) <= 7
+    in_line = (blocks[:, None, 0] == blocks[:, 0]) | (abs(blocks[:, None, 1] - blocks[:, 1]) < 0.25)
+    assert (in_line.sum(1) > 1).all()  # Each shares a column or a row with another.
     assert (np.minimum(blocks[:, :2] - 1, 121 - blocks[:, 2:]).min(1) < 6).all()
     assert gaps(blocks).min() >= 2
     on_blocks = design.constraints.block[design.pin_cell]
