@@ -37,9 +37,10 @@ def test_every_stage_gains_slack_for_little_wire(logic, stage):
     assert after["hpwl"] < 1.06 * before["hpwl"]
 
 
-def test_a_design_with_room_to_spare_is_placed_as_if_untimed(logic):
-    design, clocking, untimed, period = logic
-    timed = placer_plugin.place(design, clock_period=2 * period, **clocking)
+def test_the_fixed_rules_place_a_design_with_room_to_spare_as_if_untimed(logic):
+    design, clocking, _, period = logic
+    untimed = placer_plugin.place(design, model="untrained")
+    timed = placer_plugin.place(design, model="untrained", clock_period=2 * period, **clocking)
     assert (timed.report["tns"], timed.report["late_endpoints"]) == (0, 0)
     np.testing.assert_array_equal(timed.placement.xy, untimed.placement.xy)
 
